@@ -1,11 +1,13 @@
 //! Uploads of frame after frame, which run beside the work on earlier ones.
 
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::pool::Buffer;
-use super::{Frame, Image, in_order};
-use crate::device::cuda::Pin;
+use super::{Frame, Image, Plane, in_order};
+use crate::device::cuda::{Pin, Side};
 use crate::error::ensure;
+use crate::format::MAX_PLANES;
 use crate::{Device, FrameDesc, Result, Stream};
 
 /// One thread cannot fill pinned memory as fast as the bus empties it, so each takes this much.
@@ -66,7 +68,10 @@ impl Uploader {
             frame.device()
         );
         let mut image = if frame.host_spans().into_iter().all(|span| self.holds(span)) {
-            let image = self.send(frame);
+            let Plane::Pitched { pitch, .. } = frame.planes[0] else {
+                unreachable!("host memory is pitched")
+            };
+            let image = self.send(frame, frame.desc.pitch(pitch));
             self.stream.synchronize().and(image)?
         } else {
             let desc = self.layout(frame.desc)?;
@@ -98,35 +103,60 @@ impl Uploader {
         if !self.stream.device().is_cuda() {
             return Ok(host);
         }
-        let image = self.send(&host.frame());
+        let image = self.send(&host.frame(), desc);
         host.buffer.mark_copy(&self.stream).and(image)
     }
 
-    /// Rows in eights put every plane where a texture object can start.
+    /// A layout for `desc` in which every plane can have a texture object. It keeps the pitch of `desc`
+    /// where it can, since the bus carries one piece faster than it does rows.
     fn layout(&self, desc: FrameDesc) -> Result<FrameDesc> {
-        Ok(Image::padded_for(self.stream.device(), desc.unpadded())?
-            .stored_rows(desc.height.next_multiple_of(8)))
+        let padded = Image::padded_for(self.stream.device(), desc.unpadded())?
+            .stored_rows(desc.height.next_multiple_of(8));
+        let most = padded.buffer_len()? / 8 * 9;
+        let suits = |desc: &FrameDesc| {
+            desc.layout().is_ok_and(|(planes, len)| {
+                len <= most
+                    && planes
+                        .iter()
+                        .all(|it| it.rows == 0 || (it.pitch % 32, it.offset % 512) == (0, 0))
+            })
+        };
+        let own = desc.pitch(desc.pitch.unwrap_or(desc.format.plane_size(0, desc.width, 1).0));
+        let alike = [own, own.stored_rows(desc.height.next_multiple_of(32))];
+        Ok(alike.into_iter().find(suits).unwrap_or(padded))
     }
 
-    /// Queues a copy of a frame in pinned memory, which the caller keeps until it is done.
-    fn send(&self, from: &Frame) -> Result<Image> {
-        let (stream, FrameDesc { format, width, height, .. }) = (&self.stream, from.desc);
-        let image = Image::in_buffer(stream.device(), self.layout(from.desc)?, |len| {
+    /// Queues a copy of a frame in pinned memory, which the caller keeps until it is done. `desc` has its
+    /// layout, as far as that is known.
+    fn send(&self, from: &Frame, desc: FrameDesc) -> Result<Image> {
+        let (stream, FrameDesc { format, width, height, .. }) = (&self.stream, desc);
+        let image = Image::in_buffer(stream.device(), self.layout(desc)?, |len| {
             Buffer::apart(stream, len)
         })?;
         let (to, queue) = (image.frame(), stream.queue().expect("a GPU's stream"));
-        in_order(stream, std::iter::empty(), Some(to.access), || {
-            (0..format.plane_count()).try_for_each(|plane| {
-                let (row_bytes, rows) = format.plane_size(plane, width, height);
-                // SAFETY: both hold the rows; `in_order` guards one, and the caller the other.
-                unsafe {
-                    queue.copy(
-                        from.planes[plane].side(false),
-                        to.planes[plane].side(true),
-                        row_bytes,
-                        rows,
-                    )
+        let mut copies = SmallVec::<[_; MAX_PLANES]>::new();
+        for plane in 0..format.plane_count() {
+            let (row_bytes, rows) = format.plane_size(plane, width, height);
+            match (from.planes[plane].side(false), to.planes[plane].side(true), copies.last_mut()) {
+                (Side::Host(from, a), Side::Device(to, b), last) if a == b => {
+                    let len = a * (rows - 1) + row_bytes;
+                    match last {
+                        // A plane that follows the last on both sides joins its piece.
+                        Some((Side::Host(start, _), Side::Device(end, _), bytes, 1))
+                            if from == *start + *bytes as u64 && to == *end + *bytes as u64 =>
+                        {
+                            *bytes += len
+                        }
+                        _ => copies.push((Side::Host(from, a), Side::Device(to, b), len, 1)),
+                    }
                 }
+                (from, to, _) => copies.push((from, to, row_bytes, rows)),
+            }
+        }
+        in_order(stream, std::iter::empty(), Some(to.access), || {
+            // SAFETY: both sides hold the bytes; `in_order` guards one, and the caller the other.
+            copies.into_iter().try_for_each(|(from, to, bytes, rows)| unsafe {
+                queue.copy(from, to, bytes, rows)
             })
         })?;
         Ok(image)

@@ -102,7 +102,7 @@ fn an_image_goes_both_ways_in_order_with_opengl_and_from_any_thread() {
             ("egl", device.is_cuda(), 0),
             "{route}"
         );
-        assert_eq!(texture.read(|frame| frame.to_vec::<u8>()).unwrap(), sent);
+        assert_eq!(texture.read(|frame| frame.to_vec::<u8>()).unwrap(), sent, "{texture:?}");
         texture.edit(ops::invert).unwrap();
         assert_eq!(
             owner.read(UNSIGNED_BYTE),

@@ -26,7 +26,7 @@ macro_rules! functions {
             // SAFETY: it has this type in EGL's headers, or is null; and the caller's promise.
             unsafe {
                 let found = FOUND.get_or_init(|| std::mem::transmute::<*const c_void, Function>(address(concat!(stringify!($name), "\0"))));
-                found.map_or(0, |function| function($($argument),*))
+                found.map_or_else(Default::default, |function| function($($argument),*))
             }
         }
     )+};
@@ -36,7 +36,8 @@ functions! {
     eglGetError() -> i32;
     eglInitialize(display: usize, major: *mut i32, minor: *mut i32) -> u32;
     eglQueryString(display: usize, name: i32) -> usize;
-    eglWaitClient() -> u32;
+    eglGetCurrentContext() -> usize;
+    glFinish() -> ();
     eglQueryDevicesEXT(room: i32, devices: *mut usize, count: *mut i32) -> u32;
     eglQueryDeviceAttribEXT(device: usize, name: i32, value: *mut isize) -> u32;
     eglQueryDisplayAttribEXT(display: usize, name: i32, value: *mut isize) -> u32;

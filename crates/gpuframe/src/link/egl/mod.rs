@@ -88,8 +88,8 @@ pub unsafe fn link_with(
 
 /// Waits for the OpenGL work of this thread's context, if it has one.
 pub(super) fn finish_client() {
-    // SAFETY: it takes no pointers.
-    unsafe { library::eglWaitClient() };
+    // SAFETY: neither takes a pointer. NVIDIA's eglWaitClient does not wait for a context with no surface.
+    unsafe { (library::eglGetCurrentContext() != 0).then(|| library::glFinish()) };
 }
 
 /// The order of a hand-over, kept by waiting.

@@ -62,12 +62,14 @@ impl Consumer {
     fn timestamp(&mut self) -> Duration {
         let time = |name| self.connection.stream.wide(eglQueryStreamTimeKHR, name);
         let age = time(TIME_CONSUMER).and_then(|then| time(TIME_NOW)?.checked_sub(then));
-        if age.is_none() && self.route.reasons.is_empty() {
+        let known = age.map(|age| clock::now().saturating_sub(Duration::from_nanos(age)));
+        let known = known.or_else(|| self.connection.stream.stamp_of(self.number));
+        if known.is_none() && self.route.reasons.is_empty() {
             self.route
                 .reasons
                 .push("the stream keeps no times, so frames are stamped as they are taken".into());
         }
-        clock::now().saturating_sub(Duration::from_nanos(age.unwrap_or(0)))
+        known.unwrap_or_else(clock::now)
     }
 }
 

@@ -20,6 +20,7 @@ pub struct Producer {
     buffers: Arc<[Buffer]>,
     /// The buffers that the stream does not have.
     free: Vec<usize>,
+    presented: u64,
 }
 
 struct Buffer {
@@ -110,7 +111,7 @@ impl Producer {
                 calls.cuEGLStreamProducerDisconnect
             })?;
         stream.keep(buffers.clone());
-        Ok(Self { connection, desc, buffers, free: (0..count).rev().collect() })
+        Ok(Self { connection, desc, buffers, free: (0..count).rev().collect(), presented: 0 })
     }
 
     /// Lends a buffer with undefined pixels to fill, and presents it. If the consumer still has them all,
@@ -132,11 +133,13 @@ impl Producer {
                     Frame::new(self.desc, buffer.planes, access),
                     Contents::Undefined,
                 ))?;
+                self.connection.stream.stamp(self.presented + 1);
                 self.connection.call("cuEGLStreamProducerPresentFrame", |calls, own, stream| {
                     (calls.cuEGLStreamProducerPresentFrame)(own, buffer.frame, stream)
                 })?
             };
             self.free.pop_if(|_| is_presented);
+            self.presented += u64::from(is_presented);
             Ok(is_presented)
         })
     }

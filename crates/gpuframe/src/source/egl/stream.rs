@@ -1,14 +1,17 @@
 //! An `EGLStream`, and one end's connection to it.
 
+use std::collections::VecDeque;
 use std::ffi::c_void;
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use super::Producer;
 use crate::device::cuda::Gpu;
 use crate::device::cuda::sys::{self, Handle, Status};
 use crate::error::{bail, during, ensure, error, lock};
 use crate::link::egl::library::{self, Display, NONE};
+use crate::source::clock;
 use crate::{Device, Error, FrameDesc, LinkOptions, MAX_BATCH, Result, Source};
 
 const FIFO_LENGTH: i32 = 0x31FC;
@@ -30,6 +33,15 @@ struct Shared {
     is_owned: bool,
     /// Our producer's memory, which the consumer's frames may be in long after it has gone.
     buffers: OnceLock<Box<dyn Send + Sync>>,
+    /// The numbers and times of our producer's newest frames, oldest first: CUDA gives the stream none.
+    presented: Mutex<VecDeque<(u64, Duration)>>,
+}
+
+impl Shared {
+    fn new(display: Display, handle: usize, is_owned: bool) -> Arc<Self> {
+        let (buffers, presented) = Default::default();
+        Arc::new(Self { display, handle, is_owned, buffers, presented })
+    }
 }
 
 impl Stream {
@@ -56,7 +68,7 @@ impl Stream {
                 Unavailable,
                 "eglCreateStreamKHR failed with EGL error {code:#x}; streams need NVIDIA's EGL"
             );
-            Ok(Self(Arc::new(Shared { display, handle, is_owned: true, buffers: OnceLock::new() })))
+            Ok(Self(Shared::new(display, handle, true)))
         })
     }
 
@@ -67,12 +79,8 @@ impl Stream {
     /// frames taken from it. If both ends are made here, they are made from this one value or its clones.
     pub unsafe fn from_raw(display: *mut c_void, stream: *mut c_void) -> Result<Self> {
         during("egl::Stream::from_raw", || {
-            let borrowed = Self(Arc::new(Shared {
-                display: Display::new(display as usize)?,
-                handle: stream as usize,
-                is_owned: false,
-                buffers: OnceLock::new(),
-            }));
+            let borrowed =
+                Self(Shared::new(Display::new(display as usize)?, stream as usize, false));
             ensure!(
                 borrowed.state() != 0,
                 InvalidResource,
@@ -157,6 +165,24 @@ impl Stream {
     pub(super) fn keep(&self, buffers: impl Send + Sync + 'static) {
         // A stream has one producer in its life.
         let _ = self.0.buffers.set(Box::new(buffers));
+    }
+
+    /// Notes that the frame of this number is about to be presented.
+    pub(super) fn stamp(&self, number: u64) {
+        let mut presented = lock(&self.0.presented);
+        // A frame that the stream refused has left its number to this one.
+        let refused = presented.back().is_some_and(|last| last.0 == number);
+        let kept = presented.len() - usize::from(refused);
+        presented.truncate(kept);
+        presented.drain(..kept.saturating_sub(MAX_BATCH));
+        presented.push_back((number, clock::now()));
+    }
+
+    /// When our own producer presented the frame of this number.
+    pub(super) fn stamp_of(&self, number: u64) -> Option<Duration> {
+        let presented = lock(&self.0.presented);
+        let index = number.checked_sub(presented.front()?.0)?;
+        presented.get(index as usize).map(|frame| frame.1)
     }
 
     /// 0 for a mailbox.
