@@ -31,6 +31,9 @@ mod convert;
 mod device;
 mod error;
 mod format;
+#[doc(hidden)]
+#[allow(unsafe_code, reason = "checks lifetimes at run time")]
+pub mod held;
 #[allow(unsafe_code, reason = "launches the caller's code")]
 mod kernel;
 #[allow(unsafe_code, reason = "calls graphics APIs")]

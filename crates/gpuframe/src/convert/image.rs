@@ -98,7 +98,7 @@ fn inherited_color(frame: &Frame, format: Format, transfer: Transfer) -> Color {
     }
 }
 
-fn check_writable(model: Model) -> Result<()> {
+pub(crate) fn check_writable(model: Model) -> Result<()> {
     ensure!(
         !matches!(model, Model::Bayer(..)),
         Unsupported,

@@ -17,7 +17,7 @@ mod tensor;
 #[allow(unsafe_code, reason = "follows a launch's addresses")]
 pub(crate) mod twin;
 
-pub(crate) use image::{InPlace, in_place};
+pub(crate) use image::{InPlace, check_writable, in_place};
 
 use crate::error::during;
 use crate::memory::Access;

@@ -26,8 +26,8 @@ pub struct Device(&'static Shared);
 /// Never dropped, so that nothing calls a driver while the process exits.
 struct Shared {
     gpu: Option<&'static Gpu>,
-    /// The device's own stream, and the legacy one.
-    streams: OnceLock<[Stream; 2]>,
+    /// The device's own stream, the legacy one, and the one that stands for all.
+    streams: OnceLock<[Stream; 3]>,
 }
 
 static CPU: Shared = Shared { gpu: None, streams: OnceLock::new() };
@@ -37,7 +37,7 @@ impl Device {
     /// runs on a pool of threads, and is done when the call returns.
     pub fn cpu() -> Self {
         let device = Self(&CPU);
-        CPU.streams.get_or_init(|| [(); 2].map(|()| Stream::with_queue(device.clone(), None)));
+        CPU.streams.get_or_init(|| [(); 3].map(|()| Stream::with_queue(device.clone(), None)));
         device
     }
 
@@ -54,7 +54,7 @@ impl Device {
                 error!(Unavailable, "there is no cuda:{ordinal}; use {}", list_gpus(gpus))
             })?;
             let gpu = Gpu::open(info)?;
-            let queues = [Queue::new(gpu)?, Queue::legacy(gpu)?];
+            let queues = [Queue::new(gpu)?, Queue::legacy(gpu)?, Queue::all(gpu)?];
             let device =
                 Self(Box::leak(Box::new(Shared { gpu: Some(gpu), streams: OnceLock::new() })));
             device
@@ -105,7 +105,11 @@ impl Device {
         &self.streams()[1]
     }
 
-    fn streams(&self) -> &'static [Stream; 2] {
+    pub(crate) fn all_streams(&self) -> &'static Stream {
+        &self.streams()[2]
+    }
+
+    fn streams(&self) -> &'static [Stream; 3] {
         self.0.streams.get().expect("set before the device is handed out")
     }
 

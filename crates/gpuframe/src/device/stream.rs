@@ -98,6 +98,11 @@ impl Stream {
         self == self.device().stream()
     }
 
+    /// Whether it only stands for the others, so that nothing can run on it.
+    pub(crate) fn is_all(&self) -> bool {
+        self.queue().is_some_and(|queue| queue.is_all())
+    }
+
     pub(crate) fn queue(&self) -> Option<&Arc<Queue>> {
         self.0.queue.as_ref()
     }

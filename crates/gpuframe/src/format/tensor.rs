@@ -219,9 +219,12 @@ impl TensorDesc {
     }
 
     fn stride(&self, axis: usize) -> isize {
+        // Frameworks put any number on an axis of one element.
+        if self.shape[axis] == 1 { 0 } else { self.given_stride(axis) }
+    }
+
+    pub(crate) fn given_stride(&self, axis: usize) -> isize {
         match &self.strides {
-            // Frameworks put any number on an axis of one element.
-            _ if self.shape[axis] == 1 => 0,
             Some(strides) => strides[axis],
             None => self.shape[axis + 1..].iter().product::<usize>() as isize,
         }

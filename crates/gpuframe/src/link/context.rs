@@ -38,12 +38,14 @@ impl State {
     /// Changes every link, or none if one is on loan.
     fn each_slot(&self, mut change: impl FnMut(&mut Option<Slot>)) -> Result<()> {
         let cells: Vec<_> = self.links.iter().filter_map(Weak::upgrade).collect();
-        let slots = cells.iter().map(|cell| match cell.try_lock() {
-            Ok(slot) => Ok(slot),
-            Err(TryLockError::Poisoned(slot)) => Ok(slot.into_inner()),
-            Err(TryLockError::WouldBlock) => {
-                Err(error!(Busy, "a texture is on loan; call this after the loan ends"))
-            }
+        let slots = cells.iter().map(|cell| {
+            let slot = match cell.try_lock() {
+                Ok(slot) => Some(slot),
+                Err(TryLockError::Poisoned(slot)) => Some(slot.into_inner()),
+                Err(TryLockError::WouldBlock) => None,
+            };
+            slot.filter(|slot| !slot.as_ref().is_some_and(|slot| slot.is_lent))
+                .ok_or_else(|| error!(Busy, "a texture is on loan; call this after the loan ends"))
         });
         slots.collect::<Result<Vec<_>>>()?.iter_mut().for_each(|slot| change(slot));
         Ok(())

@@ -16,11 +16,26 @@ use crate::{Frame, FrameDesc, FrameMut, Image, Plane, Result, Stream};
 /// Up to this many textures in a hand-over cost no allocation.
 pub(super) type Few<T> = SmallVec<[T; 8]>;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Mode {
+/// What a texture is lent for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// As [`Texture::read`].
     Read,
+    /// As [`Texture::write`].
     Write,
+    /// As [`Texture::edit`].
     Edit,
+}
+
+impl Mode {
+    /// What the lent frame holds; `None` if it cannot be written.
+    pub(crate) fn contents(self) -> Option<Contents> {
+        match self {
+            Self::Read => None,
+            Self::Write => Some(Contents::Undefined),
+            Self::Edit => Some(Contents::Texture),
+        }
+    }
 }
 
 /// A link, and what its loans keep between frames.
@@ -31,11 +46,13 @@ pub(super) struct Slot {
     image: Option<Image>,
     /// Where the pixels of any other are.
     planes: Planes,
+    /// Between [`begin_apart`] and [`end_apart`], when no lock says so.
+    pub is_lent: bool,
 }
 
 impl Slot {
     pub fn new(link: Box<dyn Link>) -> Self {
-        Self { link, staging: None, image: None, planes: [Plane::NONE; MAX_PLANES] }
+        Self { link, staging: None, image: None, planes: [Plane::NONE; MAX_PLANES], is_lent: false }
     }
 
     pub fn link_as<L: Link>(&mut self) -> Option<&mut L> {
@@ -300,18 +317,48 @@ pub(super) fn lend<'t, T>(
     let value = {
         let (mut reads, mut writes) = (Few::new(), Few::new());
         for (slot, mode) in loan.slots() {
-            let (frame, contents) = (
-                slot.frame(stream)?,
-                if mode == Mode::Edit { Contents::Texture } else { Contents::Undefined },
-            );
-            match mode {
-                Mode::Read => reads.push(frame),
+            let frame = slot.frame(stream)?;
+            match mode.contents() {
+                None => reads.push(frame),
                 // SAFETY: the texture is borrowed uniquely, and its carrier can be written.
-                _ => writes.push(unsafe { FrameMut::new(frame, contents) }),
+                Some(contents) => writes.push(unsafe { FrameMut::new(frame, contents) }),
             }
         }
         work(&reads, &mut writes)?
     };
     loan.end(true)?;
     Ok(value)
+}
+
+/// Begins a loan that outlasts the call, and gives its frames in the order of the textures.
+///
+/// # Safety
+/// The textures stay where they are, unused, until they are given to [`end_apart`] with the same
+/// modes. The frames are not used after that.
+pub(crate) unsafe fn begin_apart<'t>(
+    context: &Context,
+    textures: impl Iterator<Item = (&'t mut Texture, Mode)>,
+) -> Result<Vec<Frame<'static>>> {
+    let mut loan = gather(context, textures)?;
+    let stream = loan.stream;
+    loan.open = true;
+    context.enter(|| loan.begin())?;
+    let frames = loan.slots().map(|(slot, _)| slot.frame(stream)).collect::<Result<_>>()?;
+    // SAFETY: they borrow from the textures, for which the caller answers.
+    let frames = unsafe { std::mem::transmute::<Vec<Frame<'_>>, Vec<Frame<'static>>>(frames) };
+    loan.slots().for_each(|(slot, _)| slot.is_lent = true);
+    loan.open = false;
+    Ok(frames)
+}
+
+/// With `keep`, changes reach the textures; without, only those made in place have.
+pub(crate) fn end_apart<'t>(
+    context: &Context,
+    textures: impl Iterator<Item = (&'t mut Texture, Mode)>,
+    keep: bool,
+) -> Result<()> {
+    let mut loan = gather(context, textures)?;
+    loan.slots().for_each(|(slot, _)| slot.is_lent = false);
+    loan.lent = true;
+    loan.end(keep)
 }

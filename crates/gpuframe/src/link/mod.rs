@@ -24,6 +24,7 @@ mod texture;
 pub mod vulkan;
 
 pub use context::Context;
+pub(crate) use loan::{begin_apart, end_apart};
 pub use options::LinkOptions;
 pub use ring::Ring;
 pub use route::{Cost, Route};
@@ -34,7 +35,7 @@ use std::any::Any;
 use crate::device::cuda::Registration;
 use crate::memory::Planes;
 use crate::{ErrorCode, Frame, FrameDesc, FrameMut, Result, Stream};
-use loan::Mode;
+pub use loan::Mode;
 
 /// One graphics device.
 trait Api: Any + Send + Sync {

@@ -1,6 +1,6 @@
 //! Textures that are rendered in turn, and read several at a time.
 
-use super::loan::{Mode, lend, with_links};
+use super::loan::{Mode, begin_apart, end_apart, lend, with_links};
 use super::{Context, Texture};
 use crate::error::{bail, during, ensure};
 use crate::{Frame, Result};
@@ -41,6 +41,14 @@ fn span(
 ) -> impl Iterator<Item = (&mut Texture, Mode)> {
     let (before, after) = textures.split_at_mut(start);
     after.iter_mut().chain(before).take(count).map(|texture| (texture, Mode::Read))
+}
+
+/// Counts the unread frames as read.
+fn advance(lingering: &mut [usize], oldest: &mut usize, unread: &mut usize) {
+    if *unread > 0 {
+        lingering[*oldest] = *unread;
+    }
+    (*oldest, *unread) = ((*oldest + *unread) % lingering.len(), 0);
 }
 
 impl Ring {
@@ -88,16 +96,27 @@ impl Ring {
     /// been given them, whatever it returns.
     pub fn read<T>(&mut self, work: impl FnOnce(&[Frame]) -> Result<T>) -> Result<T> {
         let Self { textures, context, lingering, oldest, unread } = self;
-        let (start, count) = (*oldest, *unread);
         during("Ring::read", || {
-            lend(context, span(textures, start, count), |frames, _| {
-                if count > 0 {
-                    lingering[start] = count;
-                }
-                (*oldest, *unread) = ((start + count) % lingering.len(), 0);
+            lend(context, span(textures, *oldest, *unread), |frames, _| {
+                advance(lingering, oldest, unread);
                 work(frames)
             })
         })
+    }
+
+    /// The first half of a [`read`](Self::read).
+    ///
+    /// # Safety
+    /// As for [`begin_apart`], with [`end_read`](Self::end_read) as the end.
+    pub(crate) unsafe fn begin_read(&mut self) -> Result<Vec<Frame<'static>>> {
+        // SAFETY: the caller's promise.
+        unsafe { begin_apart(&self.context, span(&mut self.textures, self.oldest, self.unread)) }
+    }
+
+    pub(crate) fn end_read(&mut self) -> Result<()> {
+        let textures = span(&mut self.textures, self.oldest, self.unread);
+        advance(&mut self.lingering, &mut self.oldest, &mut self.unread);
+        end_apart(&self.context, textures, true)
     }
 
     /// The links, in the order given.

@@ -118,7 +118,8 @@ impl<'a> Access<'a> {
     }
 
     pub fn lent(stream: &'a Stream) -> Self {
-        Self { stream, owner: Owner::Lent(stream) }
+        let own = stream.device().stream();
+        Self { stream: if stream.is_all() { own } else { stream }, owner: Owner::Lent(stream) }
     }
 
     pub fn host() -> Self {
@@ -129,13 +130,13 @@ impl<'a> Access<'a> {
         self.stream.device()
     }
 
-    pub(super) fn on(self, stream: &'a Stream) -> Result<Self> {
+    pub(crate) fn on(self, stream: &'a Stream) -> Result<Self> {
         stream.check_device("the memory", self.device())?;
         Ok(Self { stream, ..self })
     }
 
     /// Makes `stream` wait until it may read the memory, or write it.
-    pub(super) fn begin(&self, stream: &Stream, writes: bool) -> Result<()> {
+    pub(crate) fn begin(&self, stream: &Stream, writes: bool) -> Result<()> {
         match (self.owner, stream.queue()) {
             (_, None) => Ok(()),
             (Owner::Tracked(usage), Some(queue)) if writes => usage.write_on(queue),
@@ -145,11 +146,11 @@ impl<'a> Access<'a> {
     }
 
     /// Makes the lender wait for what `stream` has queued.
-    pub(super) fn end(&self, stream: &Stream) -> Result<()> {
+    pub(crate) fn end(&self, stream: &Stream) -> Result<()> {
         self.lender().map_or(Ok(()), |home| home.follow(stream))
     }
 
-    pub(super) fn usage(&self) -> Option<&'a Usage> {
+    pub(crate) fn usage(&self) -> Option<&'a Usage> {
         match self.owner {
             Owner::Tracked(usage) => Some(usage),
             Owner::Lent(_) => None,

@@ -70,6 +70,24 @@ impl<'a> TensorView<'a> {
         })
     }
 
+    /// # Safety
+    /// The elements that `desc` reaches from `address` are host memory, for all of `'a`.
+    pub(crate) unsafe fn from_host_address(address: u64, desc: TensorDesc) -> Result<Self> {
+        let bytes = desc.check()?;
+        ensure!(
+            i128::from(address) + bytes.start.min(0) > 0
+                && i128::from(address) + bytes.end <= u64::MAX.into(),
+            InvalidArgument,
+            "{address:#x} is no address of a tensor; give that of its first element"
+        );
+        Ok(Self::at(address, bytes, desc, Access::host()))
+    }
+
+    /// The same elements, kept in order otherwise.
+    pub(crate) fn with_access(self, access: Access<'_>) -> TensorView<'_> {
+        TensorView { desc: self.desc, origin: self.origin, span: self.span, access }
+    }
+
     /// The length of each axis.
     pub fn shape(&self) -> &[usize] {
         &self.desc.shape
@@ -104,7 +122,7 @@ impl<'a> TensorView<'a> {
 impl<'a> TensorViewMut<'a> {
     /// # Safety
     /// Nothing else uses the view's memory during `'a`, and it can be written.
-    pub(super) unsafe fn new(view: TensorView<'a>) -> Result<Self> {
+    pub(crate) unsafe fn new(view: TensorView<'a>) -> Result<Self> {
         view.desc.check_distinct()?;
         Ok(Self(view))
     }

@@ -7,6 +7,8 @@ use super::sys::{self, Handle, Status, call};
 use crate::Result;
 use crate::error::{ensure, lock};
 
+const ALL: Handle = Handle::MAX;
+
 pub(crate) struct Event {
     gpu: &'static Gpu,
     handle: Handle,
@@ -24,8 +26,15 @@ impl Event {
     /// Marks the end of the work queued so far.
     pub fn record(&self, queue: &Queue) -> Result<()> {
         let _current = self.gpu.enter()?;
-        // SAFETY: both handles are live.
-        unsafe { call!(self.gpu.driver, cuEventRecord(self.handle, queue.handle)) }
+        // SAFETY: the handles are live.
+        unsafe {
+            match queue.is_all().then(sys::context_events) {
+                None => call!(self.gpu.driver, cuEventRecord(self.handle, queue.handle)),
+                Some(Some(calls)) => call!(calls, cuCtxRecordEvent(self.gpu.context, self.handle)),
+                // An event that was never recorded counts as done.
+                Some(None) => queue.synchronize(),
+            }
+        }
     }
 
     /// Whether [`wait`](Self::wait) would return at once.
@@ -77,6 +86,15 @@ impl Queue {
         Self::unowned(gpu, sys::STREAM_LEGACY)
     }
 
+    /// Stands for every stream of the context, where a consumer's is not known. Nothing runs on it.
+    pub fn all(gpu: &'static Gpu) -> Result<Self> {
+        Self::unowned(gpu, ALL)
+    }
+
+    pub fn is_all(&self) -> bool {
+        self.handle == ALL
+    }
+
     /// # Safety
     /// `handle` is a stream, and stays one until [`retire`](Self::retire).
     pub unsafe fn borrow(gpu: &'static Gpu, handle: Handle) -> Result<Self> {
@@ -121,21 +139,34 @@ impl Queue {
     /// Makes later work here wait for `event`.
     pub fn wait(&self, event: &Event) -> Result<()> {
         let _current = self.gpu.enter()?;
-        // SAFETY: both handles are live.
-        unsafe { call!(self.gpu.driver, cuStreamWaitEvent(self.handle, event.handle, 0)) }
+        // SAFETY: the handles are live.
+        unsafe {
+            match self.is_all().then(sys::context_events) {
+                None => call!(self.gpu.driver, cuStreamWaitEvent(self.handle, event.handle, 0)),
+                Some(Some(calls)) => call!(calls, cuCtxWaitEvent(self.gpu.context, event.handle)),
+                Some(None) => event.wait(),
+            }
+        }
     }
 
     /// Records `event` here, and says whether it could.
     pub fn mark(&self, event: &Event) -> bool {
         let end = lock(&self.end);
-        !end.retired && event.record(self).is_ok()
+        // A release may come during anyone's graph capture, which touching every stream would break.
+        !end.retired && !self.is_all() && event.record(self).is_ok()
     }
 
     /// Waits on the host. The queue must not be retired.
     pub fn synchronize(&self) -> Result<()> {
         let _current = self.gpu.enter()?;
         // SAFETY: the handle is live.
-        unsafe { call!(self.gpu.driver, cuStreamSynchronize(self.handle)) }
+        unsafe {
+            if self.is_all() {
+                call!(self.gpu.driver, cuCtxSynchronize())
+            } else {
+                call!(self.gpu.driver, cuStreamSynchronize(self.handle))
+            }
+        }
     }
 
     /// Waits on the host, whether or not the queue is retired.

@@ -216,6 +216,7 @@ entry_points! {
     cuCtxGetCurrent(*mut Handle);
     cuCtxPushCurrent_v2(Handle);
     cuCtxPopCurrent_v2(*mut Handle);
+    cuCtxSynchronize();
     cuStreamCreate(*mut Handle, c_uint);
     cuStreamDestroy_v2(Handle);
     cuStreamGetCtx(Handle, *mut Handle);
@@ -280,6 +281,12 @@ entry_points! {
     Pinning:
     cuMemHostRegister_v2(u64, usize, c_uint);
     cuMemHostUnregister(u64);
+}
+
+entry_points! {
+    ContextEvents:
+    cuCtxRecordEvent(Handle, Handle);
+    cuCtxWaitEvent(Handle, Handle);
 }
 
 /// `CUeglFrame`. Its geometry is the first plane's.
@@ -375,6 +382,12 @@ pub(crate) fn egl() -> Result<&'static Egl> {
 pub(crate) fn pinning() -> Result<&'static Pinning> {
     static TABLE: OnceLock<Result<Pinning>> = OnceLock::new();
     TABLE.get_or_init(Pinning::bind).as_ref().map_err(Error::clone)
+}
+
+/// The calls that order all of a context's streams at once, which drivers before r555 lack.
+pub(crate) fn context_events() -> Option<&'static ContextEvents> {
+    static TABLE: OnceLock<Option<ContextEvents>> = OnceLock::new();
+    TABLE.get_or_init(|| ContextEvents::bind().ok()).as_ref()
 }
 
 /// Calls an entry point, turning a failure into an error that names it. The call is unsafe.

@@ -1,0 +1,184 @@
+//! What the views of one piece of memory share: its owner, who is using it, and its consumers.
+
+use std::any::Any;
+use std::mem::MaybeUninit;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+
+use smallvec::SmallVec;
+
+use crate::error::{during, ensure, lock};
+use crate::memory::Access;
+use crate::{Device, Result, Stream};
+
+/// Whatever keeps memory alive. It is dropped, on any thread, with the last view and export.
+pub type Owner = Arc<dyn Any + Send + Sync>;
+
+pub(super) struct Hold {
+    pub device: Device,
+    /// Good until the state has ended.
+    access: MaybeUninit<Access<'static>>,
+    state: Mutex<State>,
+    idle: Condvar,
+    /// Last, as `access` may point into them.
+    _home: Option<Box<Stream>>,
+    pub owner: Owner,
+}
+
+#[derive(Default)]
+struct State {
+    readers: usize,
+    is_written: bool,
+    has_ended: bool,
+    /// The streams of the live exports, each with whether it may write and how many exports it has.
+    consumers: SmallVec<[(Stream, bool, usize); 1]>,
+}
+
+impl State {
+    fn check(&self) -> Result<()> {
+        ensure!(
+            !self.has_ended,
+            Closed,
+            "the frame's loan has ended; use it within the loan, or keep a copy from to_image"
+        );
+        Ok(())
+    }
+}
+
+impl Hold {
+    /// # Safety
+    /// `access` is good for as long as `owner` and `home` live, or until [`end`](Self::end).
+    pub unsafe fn new(access: Access, home: Option<Box<Stream>>, owner: Owner) -> Arc<Self> {
+        let (device, state, idle) = (access.device().clone(), Mutex::default(), Condvar::new());
+        // SAFETY: the caller's promise.
+        let access = unsafe { std::mem::transmute::<Access, Access<'static>>(access) };
+        Arc::new(Self { device, access: MaybeUninit::new(access), state, idle, _home: home, owner })
+    }
+
+    /// `state` is this hold's, locked.
+    fn access(&self, state: &State) -> Result<Access<'_>> {
+        state.check()?;
+        // SAFETY: it has not ended, and the lock holds that off.
+        Ok(unsafe { self.access.assume_init() })
+    }
+
+    /// Runs `work`, which touches no pixel, while the memory cannot end.
+    pub fn while_live<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        let state = lock(&self.state);
+        state.check().map(|()| work())
+    }
+
+    /// Starts one call's use of the memory.
+    pub fn enter(&self, writes: bool) -> Result<Turn<'_>> {
+        let mut state = lock(&self.state);
+        let access = self.access(&state)?;
+        ensure!(
+            !(state.is_written || writes && state.readers > 0),
+            Busy,
+            "the memory is being read and written at once, by this call or by another thread's; \
+             write to another image or tensor, or take turns"
+        );
+        let mut streams = state.consumers.iter().map(|consumer| &consumer.0);
+        streams.clone().try_for_each(|consumer| access.end(consumer))?;
+        let consumer = streams.find(|stream| !stream.is_all()).cloned();
+        state.is_written = writes;
+        state.readers += usize::from(!writes);
+        Ok(Turn { hold: self, consumer, writes })
+    }
+
+    pub fn export(self: &Arc<Self>, consumer: Option<&Stream>, writes: bool) -> Result<HeldExport> {
+        during("export", || {
+            let consumer = consumer.unwrap_or(self.device.legacy_stream()).clone();
+            consumer.check_device("the memory", &self.device)?;
+            let mut state = lock(&self.state);
+            self.access(&state)?.begin(&consumer, writes)?;
+            match state.consumers.iter_mut().find(|it| it.0 == consumer && it.1 == writes) {
+                Some(known) => known.2 += 1,
+                None => state.consumers.push((consumer.clone(), writes, 1)),
+            }
+            Ok(HeldExport { hold: self.clone(), consumer, writes })
+        })
+    }
+
+    /// Waits for other threads' calls, refuses all later ones, and joins the consumers' streams.
+    pub fn end(&self) -> Result<()> {
+        let mut state = lock(&self.state);
+        let Ok(access) = self.access(&state) else { return Ok(()) };
+        state.has_ended = true;
+        let busy = |state: &mut State| state.is_written || state.readers > 0;
+        let mut state = self.idle.wait_while(state, busy).unwrap_or_else(PoisonError::into_inner);
+        state.consumers.drain(..).try_for_each(|consumer| access.end(&consumer.0))
+    }
+
+    /// How the memory is kept in order, even after its end.
+    ///
+    /// # Safety
+    /// What the access points to is still there.
+    pub unsafe fn access_unchecked(&self) -> Access<'_> {
+        // SAFETY: the caller's promise.
+        unsafe { self.access.assume_init() }
+    }
+}
+
+/// One call's use of a [`Hold`].
+pub(super) struct Turn<'a> {
+    hold: &'a Hold,
+    /// A consumer's stream: work that runs there needs no event.
+    consumer: Option<Stream>,
+    writes: bool,
+}
+
+impl Turn<'_> {
+    /// The memory's access, with work to run on `given`, else where it costs least.
+    pub fn access<'a>(&'a self, given: Option<&'a Stream>) -> Access<'a> {
+        // SAFETY: `end` waits for this turn.
+        let mut access = unsafe { self.hold.access_unchecked() };
+        let consumer = self.consumer.as_ref().filter(|_| access.stream.is_default());
+        access.stream = given.or(consumer).unwrap_or(access.stream);
+        access
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        let (access, mut state) = (self.access(None), lock(&self.hold.state));
+        for (consumer, writes, _) in &state.consumers {
+            // It fails only on a lost context, which the next call reports.
+            let _ = access.begin(consumer, *writes);
+        }
+        state.is_written = false;
+        state.readers -= usize::from(!self.writes);
+        if state.has_ended {
+            self.hold.idle.notify_all();
+        }
+    }
+}
+
+/// Memory handed to a consumer's stream, and kept alive.
+///
+/// Until this is dropped, that stream is kept in order with all our work on the memory, so a view that
+/// is made once, such as a `GpuMat`, stays right when the memory is filled again.
+pub struct HeldExport {
+    hold: Arc<Hold>,
+    consumer: Stream,
+    writes: bool,
+}
+
+impl HeldExport {
+    /// Fails once the memory's loan has ended.
+    pub fn check(&self) -> Result<()> {
+        self.hold.while_live(|| ())
+    }
+}
+
+impl Drop for HeldExport {
+    fn drop(&mut self) {
+        let mut state = lock(&self.hold.state);
+        let Ok(access) = self.hold.access(&state) else { return };
+        // It fails only on a lost context, which the next call reports.
+        let _ = access.end(&self.consumer);
+        state.consumers.retain(|(stream, writes, count)| {
+            *count -= usize::from(*stream == self.consumer && *writes == self.writes);
+            *count > 0
+        });
+    }
+}
