@@ -1,8 +1,9 @@
 //! Streams: ours, or borrowed from the caller.
 
+use std::any::Any;
 use std::ffi::c_void;
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use super::Device;
 use super::cuda::{Queue, Tables, sys};
@@ -21,6 +22,8 @@ struct Shared {
     device: Device,
     queue: Option<Arc<Queue>>,
     tables: Mutex<Tables>,
+    /// What keeps a borrowed stream alive.
+    owner: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Stream {
@@ -57,7 +60,13 @@ impl Stream {
     }
 
     pub(super) fn with_queue(device: Device, queue: Option<Queue>) -> Self {
-        Self(Arc::new(Shared { device, queue: queue.map(Arc::new), tables: Mutex::default() }))
+        let (queue, tables, owner) = (queue.map(Arc::new), Mutex::default(), OnceLock::new());
+        Self(Arc::new(Shared { device, queue, tables, owner }))
+    }
+
+    /// Keeps `owner` until the last clone has let go of the stream. Only the first is kept.
+    pub(crate) fn keep(&self, owner: Arc<dyn Any + Send + Sync>) {
+        let _ = self.0.owner.set(owner);
     }
 
     /// The `CUstream`, which is also a `cudaStream_t`; null on the CPU device.

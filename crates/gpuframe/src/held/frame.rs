@@ -117,6 +117,19 @@ impl HeldFrame {
         Ok(Self { stream: Some(stream.clone()), ..self.clone() })
     }
 
+    /// The same borrowed pixels, in order on another stream of their owner's.
+    ///
+    /// # Safety
+    /// The frame is from [`borrowed`](Self::borrowed), whose promises hold for `home` too.
+    pub unsafe fn with_home(&self, home: &Stream) -> Result<Self> {
+        Ok(Self { hold: self.hold.with_home(home)?, ..self.clone() })
+    }
+
+    /// The stream that work on the frame was given, or else its memory's own.
+    pub fn stream(&self) -> Result<Stream> {
+        self.facts(|frame| self.stream.as_ref().unwrap_or(frame.stream()).clone())
+    }
+
     /// Starts one call that reads the pixels.
     pub fn read(&self) -> Result<Reading<'_>> {
         Ok(Reading { turn: self.hold.enter(false)?, held: self })
@@ -150,6 +163,22 @@ impl HeldFrame {
             }
         })?
     }
+}
+
+/// Gives `work` a frame that was lent to a closure. Its clones fail as closed afterwards.
+pub fn lend<T>(frame: &mut FrameMut, work: impl FnOnce(HeldFrame) -> Result<T>) -> Result<T> {
+    struct Ending(HeldFrame);
+    impl Drop for Ending {
+        fn drop(&mut self) {
+            // Only a panic gets here with the hold still live.
+            let _ = self.0.hold.end();
+        }
+    }
+    let owner = Arc::new(super::loan::Lent);
+    // SAFETY: `frame` is borrowed uniquely until the hold has ended.
+    let held = Ending(unsafe { HeldFrame::new(frame.frame, Some(frame.contents), None, owner) });
+    let value = work(held.0.clone());
+    held.0.hold.end().and(value)
 }
 
 fn read_only() -> crate::Error {

@@ -54,6 +54,16 @@ impl Hold {
         Arc::new(Self { device, access: MaybeUninit::new(access), state, idle, _home: home, owner })
     }
 
+    /// Another hold on borrowed memory. It keeps this one, whose home the old views point to.
+    pub fn with_home(self: &Arc<Self>, home: &Stream) -> Result<Arc<Self>> {
+        home.check_device("the memory", &self.device)?;
+        let home = Box::new(home.clone());
+        // SAFETY: the hold keeps the box.
+        Ok(unsafe {
+            Self::new(Access::lent(&*std::ptr::from_ref(&*home)), Some(home), self.clone())
+        })
+    }
+
     /// `state` is this hold's, locked.
     fn access(&self, state: &State) -> Result<Access<'_>> {
         state.check()?;

@@ -9,14 +9,16 @@ mod loan;
 mod tensor;
 
 pub use exclusive::{Exclusive, Locked};
-pub use frame::{HeldFrame, Reading, Writing};
+pub use frame::{HeldFrame, Reading, Writing, lend};
 pub use hold::{HeldExport, Owner};
 pub use loan::Loan;
 pub use tensor::{HeldTensor, TensorReading, TensorWriting};
 
+pub use crate::kernel::Wants;
 pub use crate::link::Mode;
 
-use crate::{Device, Stream};
+use crate::device::cuda::Event;
+use crate::{Device, Kernel, Stream};
 
 /// CUDA's legacy default stream.
 pub fn legacy_stream(device: &Device) -> &'static Stream {
@@ -35,4 +37,25 @@ pub fn all_streams(device: &Device) -> &'static Stream {
 pub fn follow(stream: &Stream, other: &Stream) -> crate::Result<()> {
     stream.check_device("the other stream", other.device())?;
     stream.follow(other)
+}
+
+/// Keeps `owner`, whose end would destroy a borrowed `stream`, for as long as that stream is used.
+pub fn keep_stream_owner(stream: &Stream, owner: Owner) {
+    if stream != stream.device().legacy_stream() {
+        stream.keep(owner);
+    }
+}
+
+/// Gives a test of whether the work queued on `stream` so far is done, for a wait that can be interrupted.
+pub fn end_of(stream: &Stream) -> crate::Result<impl Fn() -> bool + Send + Sync + use<>> {
+    let event = stream.queue().map(|queue| {
+        let event = Event::new(queue.gpu)?;
+        event.record(queue).map(|()| event)
+    });
+    event.transpose().map(|event| move || event.as_ref().is_none_or(Event::is_done))
+}
+
+/// What argument `index`, or each of its items, is taken as; `None` if the code does not say.
+pub fn wants(kernel: &Kernel, index: usize) -> Option<Wants> {
+    kernel.wants(index)
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::hold::{HeldExport, Hold, Owner, Turn};
 use crate::error::{ensure, error};
-use crate::memory::Access;
+use crate::memory::{Access, Contents};
 use crate::{
-    DType, Device, Result, Stream, Tensor, TensorDesc, TensorView, TensorViewMut, Transform,
+    Channels, DType, Device, Format, Frame, FrameDesc, FrameMut, Image, Layout, Result, Stream,
+    Tensor, TensorDesc, TensorSpec, TensorView, TensorViewMut, Transform,
 };
 
 /// A [`TensorView`] or a [`TensorViewMut`] with no lifetime. Clones share its memory.
@@ -109,6 +110,50 @@ impl HeldTensor {
     pub fn on(&self, stream: &Stream) -> Result<Self> {
         stream.check_device("the tensor", self.device())?;
         Ok(Self { stream: Some(stream.clone()), ..self.clone() })
+    }
+
+    /// As [`HeldFrame::with_home`](super::HeldFrame::with_home).
+    ///
+    /// # Safety
+    /// As for that.
+    pub unsafe fn with_home(&self, home: &Stream) -> Result<Self> {
+        Ok(Self { hold: self.hold.with_home(home)?, ..self.clone() })
+    }
+
+    /// A copy in host memory, with the same strides. The host waits for it.
+    pub fn download(&self) -> Result<Self> {
+        let (words, origin) = self.read()?.view().copy_to_host()?;
+        let (address, desc) = (words.as_ptr() as u64 + origin, self.view.desc.clone().offset(0));
+        // SAFETY: the words hold all that the view reaches, and are ours alone.
+        unsafe { Self::borrowed(Device::cpu().stream(), Arc::new(words), true, address, desc) }
+    }
+
+    /// Packs one picture of any strides into the stored pixels of a new image of `desc`, which is grey,
+    /// RGB or Bayer. The tensor's channels are in the format's order; missing alpha is opaque.
+    pub fn pack(&self, layout: Layout, desc: FrameDesc) -> Result<Image> {
+        use Format::*;
+        let reading = self.read()?;
+        let view = reading.view();
+        let channels = match (view.desc.nchw(layout)?[1].0, desc.format) {
+            (1, _) => Channels::Gray,
+            (3, Bgr8 | Bgra8 | Bgrx8) => Channels::Bgr,
+            (3, _) => Channels::Rgb,
+            (_, Bgr8 | Bgra8 | Bgrx8) => Channels::Bgra,
+            _ => Channels::Rgba,
+        };
+        let format = match (desc.format.is_bayer(), desc.format.sample_bytes()) {
+            (true, 1) => Gray8,
+            (true, _) => Gray16,
+            _ => desc.format,
+        };
+        let image = Image::unfilled(view.access.stream, desc)?;
+        let (whole, stored) = (image.frame(), FrameDesc::new(format, desc.width, desc.height));
+        // SAFETY: these are the image's own planes, and it is ours alone.
+        let mut target = unsafe {
+            FrameMut::new(Frame::new(stored, whole.planes, whole.access), Contents::Undefined)
+        };
+        target.copy_from_tensor(&view, &TensorSpec::new().layout(layout).channels(channels))?;
+        Ok(image)
     }
 
     /// Starts one call that reads the elements.

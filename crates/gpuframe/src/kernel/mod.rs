@@ -14,6 +14,7 @@ use std::sync::{Arc, Mutex};
 pub use arg::Arg;
 use arg::Value;
 pub use grid::{Dispatch, Grid};
+pub use signature::Wants;
 use signature::{Role, Signature};
 use view::View;
 
@@ -253,6 +254,10 @@ impl Kernel {
                 }
             })
         })
+    }
+
+    pub(crate) fn wants(&self, index: usize) -> Option<Wants> {
+        self.0.signature.wants(index)
     }
 
     /// An error unless it is a per-pixel function.

@@ -48,6 +48,17 @@ pub(super) enum Role {
     WithNeighbors,
 }
 
+/// What a kernel's parameter wants, for languages whose values do not say.
+#[derive(Clone, Copy, Debug)]
+pub struct Wants {
+    /// It is a view or a pointer that can write.
+    pub writes: bool,
+    /// It is a `float` or a `double`.
+    pub float: bool,
+    /// It is a `gf::TextureObjects`.
+    pub objects: bool,
+}
+
 pub(super) struct Signature {
     pub role: Role,
     /// Of a per-pixel function, those after the colour and the place. `None` without `GF_EXPORT`.
@@ -75,6 +86,12 @@ impl Signature {
                 "the code was made with a newer gpuframe.cuh; compile it with this version's"
             )
         })
+    }
+
+    pub fn wants(&self, index: usize) -> Option<Wants> {
+        let Parameter { class, writes, .. } = *self.parameters.as_ref()?.get(index)?;
+        let (float, objects) = (class == class::FLOAT, class == class::OBJECTS);
+        Some(Wants { writes: writes != 0, float, objects })
     }
 
     /// Checks the arguments, and lays them out as the parameters are.

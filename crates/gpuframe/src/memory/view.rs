@@ -3,9 +3,10 @@
 use std::fmt;
 
 use super::borrow::check_device_memory;
-use super::{Access, Export, Plane, check_element};
+use super::{Access, Export, Plane, check_element, in_order};
 use crate::device::cpu::Memory;
-use crate::error::{during, ensure};
+use crate::device::cuda::Side;
+use crate::error::{during, ensure, error};
 use crate::{DType, Device, Element, Result, Stream, TensorDesc};
 
 /// A view of a tensor to read, such as a model's output, with any strides.
@@ -106,6 +107,24 @@ impl<'a> TensorView<'a> {
     pub(super) fn exported(&self, consumer: Option<&Stream>, writes: bool) -> Result<Export<'a>> {
         let plane = Plane::Pitched { address: self.origin, pitch: 0 };
         Export::new(self.access, consumer, writes, &[plane], Some(self.dtype()))
+    }
+
+    /// Copies all the bytes that it reaches, and waits; gives where element (0, 0, ...) is in them.
+    pub(crate) fn copy_to_host(&self) -> Result<(Vec<u32>, u64)> {
+        let ((start, len), stream) = ((self.span.0, self.span.1 as usize), self.access.stream);
+        let mut words = bytemuck::allocation::try_zeroed_vec::<u32>(len.div_ceil(4))
+            .map_err(|()| error!(OutOfMemory, "there is no room for {len} bytes on the host"))?;
+        let to = words.as_mut_ptr();
+        match stream.queue() {
+            // SAFETY: both sides hold `len` bytes, and the copy is waited for.
+            Some(queue) => in_order(stream, std::iter::once(self.access), None, || unsafe {
+                queue.copy(Side::Device(start, len), Side::Host(to as u64, len), len, 1)?;
+                queue.synchronize()
+            })?,
+            // SAFETY: both sides hold `len` bytes.
+            None => unsafe { to.cast::<u8>().copy_from_nonoverlapping(start as *const u8, len) },
+        }
+        Ok((words, self.origin - start))
     }
 
     fn host_spans(&self) -> [(u64, u64); 3] {

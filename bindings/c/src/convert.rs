@@ -1,0 +1,97 @@
+//! Conversion: one launch each, which the host does not wait for
+
+use gpuframe::Frame;
+use smallvec::SmallVec;
+
+use crate::prelude::*;
+use crate::spec::{gf_image_spec, gf_tensor_spec};
+
+/// Up to this many items cost no allocation.
+pub(crate) type Few<T> = SmallVec<[T; 8]>;
+
+fn with_frames<T>(
+    frames: In<Handle<gf_frame>>,
+    count: usize,
+    work: impl FnOnce(&[Frame]) -> Result<T>,
+) -> Result<T> {
+    let held = frames
+        .batch(count, "frames")?
+        .iter()
+        .map(|frame| frame.get())
+        .collect::<Result<Few<_>>>()?;
+    let readings = held.iter().map(|frame| frame.read()).collect::<Result<Few<_>>>()?;
+    work(&readings.iter().map(|reading| reading.frame()).collect::<Few<_>>())
+}
+
+/// Converts to a new, upright image on the frame's device.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_to_image(
+    frame: Handle<gf_frame>,
+    spec: In<gf_image_spec>,
+    out: Out<Handle<gf_frame>>,
+) -> gf_status {
+    call(|| out.fill(|| spec.convert()?.run(&frame.get()?.read()?.frame()).map(gf_frame::handle)))
+}
+
+/// Converts `count` frames of any formats and sizes to one new tensor on their device.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frames_to_tensor(
+    frames: In<Handle<gf_frame>>,
+    count: usize,
+    spec: In<gf_tensor_spec>,
+    out: Out<Handle<gf_tensor>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            with_frames(frames, count, |frames| spec.convert()?.run(frames)).map(gf_tensor::handle)
+        })
+    })
+}
+
+/// Converts into `target`, with its format, size, colour and orientation. `transform` may be NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_copy_from(
+    target: Handle<gf_frame>,
+    source: Handle<gf_frame>,
+    spec: In<gf_image_spec>,
+    transform: Out<gf_transform>,
+) -> gf_status {
+    call(|| {
+        let (target, source) = (target.get()?, source.get()?);
+        let made =
+            spec.convert()?.run_into(&source.read()?.frame(), &mut target.write()?.frame())?;
+        transform.offer((&made).into())
+    })
+}
+
+/// Converts into `target`, which has the spec's dtype and channels, and an item for each frame.
+/// `transforms` is NULL, or has room for `count`.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_tensor_copy_from(
+    target: Handle<gf_tensor>,
+    frames: In<Handle<gf_frame>>,
+    count: usize,
+    spec: In<gf_tensor_spec>,
+    transforms: Out<gf_transform>,
+) -> gf_status {
+    call(|| {
+        let (target, convert) = (target.get()?, spec.convert()?);
+        let made = with_frames(frames, count, |frames| {
+            convert.run_into(frames, &mut target.write()?.view()?)
+        })?;
+        transforms.offer_all(made.iter().map(Into::into))
+    })
+}
+
+/// The way back: writes a tensor of one item to where `spec` would take it from, undoing the
+/// normalisation, the fit, the turn and the crop.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_copy_from_tensor(
+    target: Handle<gf_frame>,
+    tensor: Handle<gf_tensor>,
+    spec: In<gf_tensor_spec>,
+) -> gf_status {
+    call(|| {
+        spec.convert()?.run_back(&tensor.get()?.read()?.view(), &mut target.get()?.write()?.frame())
+    })
+}

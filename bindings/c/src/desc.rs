@@ -1,0 +1,238 @@
+//! Descriptions of pixels
+
+use gpuframe::{Color, Format, FrameDesc, Rect, Transform};
+
+use crate::prelude::*;
+
+/// Where one is optional, all zeros mean none.
+#[derive(Clone, Copy, Default, PartialEq)]
+#[repr(C)]
+pub struct gf_rect {
+    pub x: u32,
+    pub y: u32,
+    pub width: u32,
+    pub height: u32,
+}
+
+impl gf_rect {
+    pub(crate) fn get(self) -> Rect {
+        Rect::new(self.x, self.y, self.width, self.height)
+    }
+
+    /// Gives `builder` the rectangle, if there is one.
+    pub(crate) fn apply<B>(self, builder: B, set: impl FnOnce(B, Rect) -> B) -> B {
+        if self == Self::default() { builder } else { set(builder, self.get()) }
+    }
+}
+
+impl From<Rect> for gf_rect {
+    fn from(Rect { x, y, width, height }: Rect) -> Self {
+        Self { x, y, width, height }
+    }
+}
+
+/// How values are to be understood. All zeros suit ordinary RGB and video.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct gf_color {
+    /// For YUV. The default is BT.709 from 720 rows up, else BT.601.
+    pub matrix: gf_matrix,
+    pub range: gf_range,
+    pub siting: gf_siting,
+    /// For 16-bit words: how many low bits hold a sample, such as a camera's 10 or 12.
+    pub bits: u32,
+    /// Tags RGB as scRGB, with ordinary white at this many nits.
+    pub white_nits: f32,
+    /// Zeros.
+    pub reserved: [u32; 3],
+}
+
+impl gf_color {
+    pub(crate) fn get(&self) -> Result<Color> {
+        if self.reserved != [0; 3] {
+            fail!(Unsupported, "the gf_color's reserved words are set; make them zero");
+        }
+        let Ok(bits) = u8::try_from(self.bits) else {
+            fail!(InvalidArgument, "no word holds {} bits; give 16 at most", self.bits);
+        };
+        let mut color = self.siting.apply(Color::default(), Color::siting)?;
+        color.matrix = self.matrix.get()?;
+        color.bits = Some(bits).filter(|&bits| bits != 0);
+        color.white_nits = Some(self.white_nits).filter(|&nits| nits != 0.0);
+        self.range.apply(color, Color::range)
+    }
+
+    /// Gives `builder` the colour, if anything is said of it or `is_given`.
+    pub(crate) fn apply<B>(
+        &self,
+        is_given: bool,
+        builder: B,
+        set: impl FnOnce(B, Color) -> B,
+    ) -> Result<B> {
+        let color = self.get()?;
+        let is_set = self.range.get()?.is_some() || self.siting.get()?.is_some();
+        Ok(if is_given || is_set || color != Color::default() {
+            set(builder, color)
+        } else {
+            builder
+        })
+    }
+}
+
+impl From<Color> for gf_color {
+    fn from(color: Color) -> Self {
+        Self {
+            matrix: color.matrix.into(),
+            range: color.range.into(),
+            siting: color.siting.into(),
+            bits: color.bits.unwrap_or(0).into(),
+            white_nits: color.white_nits.unwrap_or(0.0),
+            reserved: [0; 3],
+        }
+    }
+}
+
+/// Describes stored pixels. The format and the size must be set.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct gf_frame_desc {
+    pub struct_size: usize,
+    pub format: gf_format,
+    pub width: u32,
+    pub height: u32,
+    /// Rows from the start of the first plane to that of the second, such as 1088 for 1080.
+    pub stored_rows: u32,
+    /// Bytes from one row of the first plane to the next. Later planes of the same buffer have the
+    /// same, or half in I420 and YV12.
+    pub pitch: usize,
+    /// The stored pixels that belong to the picture.
+    pub visible: gf_rect,
+    pub color: gf_color,
+    /// What makes the visible pixels upright.
+    pub orientation: gf_orientation,
+    /// Where a screen capture's top left corner is on the desktop.
+    pub desktop_x: i32,
+    pub desktop_y: i32,
+}
+
+sized!(gf_frame_desc: 96);
+
+impl In<gf_frame_desc> {
+    pub(crate) fn desc(self) -> Result<FrameDesc> {
+        let given = self.get()?;
+        let mut desc = FrameDesc::new(given.format.required("format")?, given.width, given.height)
+            .color(given.color.get()?)
+            .desktop(given.desktop_x, given.desktop_y);
+        desc.pitch = Some(given.pitch).filter(|&pitch| pitch != 0);
+        desc.stored_rows = Some(given.stored_rows).filter(|&rows| rows != 0);
+        given
+            .orientation
+            .apply(given.visible.apply(desc, FrameDesc::visible), FrameDesc::orientation)
+    }
+}
+
+impl gf_frame_desc {
+    pub(crate) fn set(&mut self, desc: &FrameDesc) {
+        (self.format, self.width, self.height) = (desc.format.into(), desc.width, desc.height);
+        (self.pitch, self.stored_rows) = (desc.pitch.unwrap_or(0), desc.stored_rows.unwrap_or(0));
+        self.visible = desc.visible.map(Into::into).unwrap_or_default();
+        (self.color, self.orientation) = (desc.color.into(), desc.orientation.into());
+        (self.desktop_x, self.desktop_y) = desc.desktop;
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct gf_format_info {
+    pub struct_size: usize,
+    /// Such as "bgra8". It is good until this thread next asks for text.
+    pub name: Text,
+    /// Of one sample; 0 where samples share a word.
+    pub dtype: gf_dtype,
+    pub plane_count: u32,
+    /// Of the first plane; 2 in YUYV and UYVY.
+    pub pixel_bytes: u32,
+    pub has_alpha: bool,
+    pub is_gray: bool,
+    pub is_yuv: bool,
+    pub is_bayer: bool,
+}
+
+sized!(gf_format_info: 32);
+
+/// Maps a result's coordinates back to the upright, uncropped frame that it was made from. Coordinates
+/// are pixel edges, and nothing is clipped.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct gf_transform {
+    /// To be applied to the column (x, y, 1).
+    pub matrix: [[f64; 3]; 2],
+    /// The part of the result that holds the picture; the rest is padding.
+    pub content: gf_rect,
+    /// What to add for a screen capture's desktop coordinates.
+    pub desktop_x: i32,
+    pub desktop_y: i32,
+}
+
+impl From<&Transform> for gf_transform {
+    fn from(transform: &Transform) -> Self {
+        let (matrix, moved) = (transform.matrix(), transform.to_desktop().matrix());
+        let [desktop_x, desktop_y] =
+            [0, 1].map(|row| (moved[row][2] - matrix[row][2]).round() as i32);
+        Self { matrix, content: transform.content().into(), desktop_x, desktop_y }
+    }
+}
+
+/// The format called `name`, in any case.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_format_from_name(name: Text, out: Out<gf_format>) -> gf_status {
+    call(|| out.fill(|| Ok(name.get("name")?.parse::<Format>()?.into())))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_format_get_info(format: gf_format, info: Out<gf_format_info>) -> gf_status {
+    call(|| {
+        let format = format.required("format")?;
+        info.describe(|info| {
+            ([info.name], info.dtype) = (Text::keep([format.name()]), format.dtype().into());
+            info.plane_count = format.plane_count() as u32;
+            info.pixel_bytes = format.plane_size(0, 2, 1).0 as u32 / 2;
+            (info.has_alpha, info.is_gray) = (format.has_alpha(), format.is_gray());
+            (info.is_yuv, info.is_bayer) = (format.is_yuv(), format.is_bayer());
+            Ok(())
+        })
+    })
+}
+
+/// The bytes of one buffer that holds every plane, with all its padding.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_desc_buffer_len(desc: In<gf_frame_desc>, out: Out<usize>) -> gf_status {
+    call(|| out.fill(|| desc.desc()?.buffer_len()))
+}
+
+/// Maps `count` boxes, each left, top, right and bottom, to boxes of that form in the frame, or on the
+/// desktop. `mapped` may be `boxes`.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_transform_map_boxes(
+    transform: In<gf_transform>,
+    to_desktop: bool,
+    boxes: In<f64>,
+    count: usize,
+    mapped: Out<f64>,
+) -> gf_status {
+    call(|| {
+        let gf_transform { matrix, desktop_x, desktop_y, .. } = transform.items(1, "transform")?[0];
+        let offset = if to_desktop { [desktop_x, desktop_y] } else { [0; 2] };
+        let map = |it: &[f64]| {
+            let [x, y] = [0, 1].map(|row| {
+                let ([a, b, c], moved) = (matrix[row], f64::from(offset[row]));
+                let [from, to] = [0, 2].map(|at| a * it[at] + b * it[at + 1] + c + moved);
+                [from.min(to), from.max(to)]
+            });
+            [x[0], y[0], x[1], y[1]]
+        };
+        let all: Vec<_> =
+            boxes.items(count.saturating_mul(4), "boxes")?.chunks(4).flat_map(map).collect();
+        if all.is_empty() { Ok(()) } else { mapped.required("mapped")?.offer_all(all) }
+    })
+}

@@ -1,0 +1,212 @@
+//! EGL on Linux and Jetson. On Windows these fail as `GF_UNAVAILABLE`
+
+#![cfg_attr(windows, allow(unused, reason = "the ABI is one on every system"))]
+
+#[cfg(not(windows))]
+use gpuframe::egl::{self, Pool, Producer, Stream};
+use gpuframe::held::Exclusive;
+#[cfg(windows)]
+use std::convert::{Infallible as Pool, Infallible as Producer, Infallible as Stream};
+
+use crate::memory::{Release, gf_release_fn};
+use crate::prelude::*;
+use crate::source::gf_source;
+
+/// An `EGLStream`. Connect its consumer first, and then its producer.
+pub struct gf_egl_stream(Stream);
+
+/// The giving end of a stream. Releasing it ends the stream.
+pub struct gf_egl_producer(Exclusive<Producer>);
+
+/// Remembers the buffers of one camera whose `CUeglFrame`s you map yourself, so that their texture and
+/// surface objects are made once.
+pub struct gf_egl_pool(Exclusive<Pool>);
+
+objects!(gf_egl_stream(Stream), gf_egl_producer(Exclusive<Producer>), gf_egl_pool(Exclusive<Pool>));
+
+macro_rules! on_linux {
+    ($work:expr) => {{
+        #[cfg(not(windows))]
+        return $work;
+        #[cfg(windows)]
+        fail!(Unavailable, "EGL needs Linux; link a Direct3D, OpenGL or Vulkan resource");
+    }};
+}
+
+/// Links an `EGLImage`, which outlives the link, to CUDA on its display's GPU. Its first row is taken as
+/// the top. Each hand-over waits on the host: for this thread's OpenGL before it, and for our work after.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_egl_link(
+    display: *mut c_void,
+    image: *mut c_void,
+    options: In<gf_link_options>,
+    out: Out<Handle<gf_texture>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            on_linux!(
+                // SAFETY: the caller's promise.
+                unsafe { egl::link_with(display, image, &options.options()?) }.map(gf_texture::of)
+            )
+        })
+    })
+}
+
+/// A stream in which up to `depth` frames wait. With 0, each frame replaces the one that is waiting.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_egl_stream_new(
+    device: Handle<gf_device>,
+    depth: usize,
+    out: Out<Handle<gf_egl_stream>>,
+) -> gf_status {
+    call(|| out.fill(|| on_linux!(Stream::new(&**device.get()?, depth).map(gf_egl_stream::handle))))
+}
+
+/// Borrows a stream, such as Argus's. It outlives this handle, its source, its producer and its frames.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_egl_stream_from_raw(
+    display: *mut c_void,
+    stream: *mut c_void,
+    out: Out<Handle<gf_egl_stream>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            // SAFETY: the caller's promise.
+            on_linux!(unsafe { Stream::from_raw(display, stream) }.map(gf_egl_stream::handle))
+        })
+    })
+}
+
+/// The `EGLDisplay` and the `EGLStreamKHR`. Either result may be NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_egl_stream_get_raw(
+    stream: Handle<gf_egl_stream>,
+    display: Out<*mut c_void>,
+    raw: Out<*mut c_void>,
+) -> gf_status {
+    call(|| {
+        on_linux!(
+            stream
+                .get()
+                .and_then(|stream| display.offer(stream.display()).and(raw.offer(stream.as_raw())))
+        )
+    })
+}
+
+/// Connects CUDA as the consumer. Frames are the producer's own buffers, with no copy.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_egl_stream_consume(
+    stream: Handle<gf_egl_stream>,
+    options: In<gf_link_options>,
+    out: Out<Handle<gf_source>>,
+) -> gf_status {
+    call(|| out.fill(|| on_linux!(stream.get()?.consume(&options.options()?).map(gf_source::of))))
+}
+
+/// Connects CUDA as the producer, from `buffers` of its own: arrays, unless `desc` has a pitch.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_egl_stream_produce(
+    stream: Handle<gf_egl_stream>,
+    desc: In<gf_frame_desc>,
+    buffers: usize,
+    out: Out<Handle<gf_egl_producer>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            on_linux!({
+                let producer = stream.get()?.produce(desc.desc()?, buffers)?;
+                Ok(gf_egl_producer::handle(Exclusive::new("producer", producer)))
+            })
+        })
+    })
+}
+
+/// Presents `source`, converted and stretched to suit. If the consumer still has every buffer, the frame
+/// is dropped, which `presented` tells if it is not NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_egl_producer_copy_from(
+    producer: Handle<gf_egl_producer>,
+    source: Handle<gf_frame>,
+    presented: Out<bool>,
+) -> gf_status {
+    call(|| {
+        on_linux!(
+            presented.offer(producer.get()?.lock()?.copy_from(&source.get()?.read()?.frame())?)
+        )
+    })
+}
+
+/// Fills the frame, whose handle goes on return, and gives `GF_OK`.
+pub type gf_write_fn =
+    Option<unsafe extern "C" fn(user: *mut c_void, frame: Handle<gf_frame>) -> gf_status>;
+
+/// Lends `write` a buffer with undefined pixels, and presents it. For a dropped frame it is not called.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_egl_producer_write(
+    producer: Handle<gf_egl_producer>,
+    write: gf_write_fn,
+    user: *mut c_void,
+    presented: Out<bool>,
+) -> gf_status {
+    call(|| {
+        let Some(write) = write else { fail!(InvalidArgument, "`write` is NULL; give a function") };
+        let lend = |frame: &mut gpuframe::FrameMut| {
+            gpuframe::held::lend(frame, |frame| {
+                let frame = gf_frame::handle(frame);
+                // SAFETY: the caller gave the function with `user`.
+                let status = unsafe { write(user, frame) };
+                // The caller may have released it already.
+                drop(frame.release());
+                crate::status::called_back(status)
+            })
+        };
+        on_linux!(presented.offer(producer.get()?.lend()?.write(lend)?))
+    })
+}
+
+/// Of the options, the format, colour, orientation, visible rectangle and chroma pitch apply.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_egl_pool_new(
+    device: Handle<gf_device>,
+    options: In<gf_link_options>,
+    out: Out<Handle<gf_egl_pool>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            on_linux!({
+                let pool = Pool::new(&**device.get()?, &options.options()?)?;
+                Ok(gf_egl_pool::handle(Exclusive::new("pool", pool)))
+            })
+        })
+    })
+}
+
+/// Takes over a `CUeglFrame` that is ready on `stream`, with no copy; `gf_feed_forward` takes it into a
+/// rig. `release` is called once, even on failure. By then `stream` waits for all our work on the frame,
+/// so give the frame back on that stream.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_egl_pool_adopt(
+    pool: Handle<gf_egl_pool>,
+    frame: *const c_void,
+    stream: Handle<gf_stream>,
+    release: gf_release_fn,
+    user: *mut c_void,
+    out: Out<Handle<gf_frame>>,
+) -> gf_status {
+    call(|| {
+        let release = Release::new(release, user);
+        out.fill(|| {
+            on_linux!(
+                // SAFETY: the caller's promise.
+                unsafe { pool.get()?.lock()?.adopt(frame, &**stream.get()?, || drop(release)) }
+                    .map(gf_frame::handle)
+            )
+        })
+    })
+}
+
+/// Forgets every buffer. Call it when one is unregistered or freed, since CUDA may reuse its handle.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_egl_pool_forget(pool: Handle<gf_egl_pool>) -> gf_status {
+    call(|| on_linux!(pool.get()?.lock().map(|mut pool| pool.forget())))
+}

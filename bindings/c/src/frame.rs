@@ -1,0 +1,293 @@
+//! Frames and images
+
+use gpuframe::held::{Exclusive, HeldFrame};
+use gpuframe::{ArrayImage, Download, Frame, FrameDesc, Image, ImageSpec, Transfer};
+
+use crate::memory::gf_memory;
+use crate::prelude::*;
+
+/// Pixels and what they mean: an image that owns them, a source's frame, a texture on loan, or a view
+/// of your own memory. A call that would write memory while it, or another thread's, reads or writes the
+/// same image fails as `GF_BUSY`.
+pub struct gf_frame(HeldFrame);
+
+/// A copy on its way to host memory. It may be released at any time.
+pub struct gf_download(Exclusive<Download>);
+
+objects!(gf_frame(HeldFrame), gf_download(Exclusive<Download>));
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct gf_frame_info {
+    pub struct_size: usize,
+    pub device: Handle<gf_device>,
+    /// The picture's, upright and cropped.
+    pub width: u32,
+    pub height: u32,
+    pub format: gf_format,
+    /// The stored pixels that the picture covers.
+    pub stored_rect: gf_rect,
+    pub is_writable: bool,
+}
+
+sized!(gf_frame_info: 48);
+
+/// An image whose bytes are all zero, in pitched memory from the device's pool. Without a pitch in
+/// `desc`, we choose one.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_image_new(
+    device: Handle<gf_device>,
+    desc: In<gf_frame_desc>,
+    out: Out<Handle<gf_frame>>,
+) -> gf_status {
+    call(|| out.fill(|| Image::new(&**device.get()?, desc.desc()?).map(gf_frame::handle)))
+}
+
+/// Views one buffer of yours that holds every plane.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_from_memory(
+    memory: In<gf_memory>,
+    desc: In<gf_frame_desc>,
+    out: Out<Handle<gf_frame>>,
+) -> gf_status {
+    call(|| {
+        let adopted = memory.adopt();
+        out.fill(|| {
+            let ((memory, home, owner), desc) = (adopted?, desc.desc()?);
+            // SAFETY: the caller's promise.
+            let frame = unsafe {
+                HeldFrame::borrowed(&home, owner, !memory.read_only, |home| {
+                    if home.device().is_cuda() {
+                        return Frame::from_device(home, memory.data as u64, desc);
+                    }
+                    Frame::from_host(
+                        In::from(memory.data.cast_const()).bytes(memory.len, "data")?,
+                        desc,
+                    )
+                })
+            };
+            frame.map(gf_frame::handle)
+        })
+    })
+}
+
+/// Views `count` planes of yours that lie apart, each with its pitch in bytes. The `data` and `len` of
+/// `memory` are not used.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_from_planes(
+    memory: In<gf_memory>,
+    planes: In<*mut c_void>,
+    pitches: In<usize>,
+    count: usize,
+    desc: In<gf_frame_desc>,
+    out: Out<Handle<gf_frame>>,
+) -> gf_status {
+    call(|| {
+        let adopted = memory.adopt();
+        out.fill(|| {
+            let ((memory, home, owner), desc) = (adopted?, desc.desc()?);
+            let planes =
+                planes.batch(count, "planes")?.iter().zip(pitches.batch(count, "pitches")?);
+            let planes: Vec<_> = planes.map(|(&plane, &pitch)| (plane as u64, pitch)).collect();
+            // SAFETY: the caller's promise.
+            let frame = unsafe {
+                HeldFrame::borrowed(&home, owner, !memory.read_only, |home| {
+                    match home.device().is_cuda() {
+                        true => Frame::from_device_planes(home, &planes, desc),
+                        false => host_planes(&planes, desc),
+                    }
+                })
+            };
+            frame.map(gf_frame::handle)
+        })
+    })
+}
+
+fn host_planes<'a>(planes: &[(u64, usize)], desc: FrameDesc) -> Result<Frame<'a>> {
+    let slices = planes.iter().enumerate().map(|(index, &(address, pitch))| {
+        let (row, rows) = desc.format.plane_size(index, desc.width, desc.height);
+        let len = pitch.saturating_mul(rows.saturating_sub(1)).saturating_add(row);
+        Ok((In::from(address as *const u8).items(len, "planes")?, pitch))
+    });
+    Frame::from_host_planes(&slices.collect::<Result<Vec<_>>>()?, desc)
+}
+
+/// Views `count` of your 2D `cudaArray_t`s, one to a plane, which only work on `stream` uses meanwhile.
+/// Make it once and keep it: it holds their texture and surface objects.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_from_arrays(
+    stream: Handle<gf_stream>,
+    arrays: In<*mut c_void>,
+    count: usize,
+    desc: In<gf_frame_desc>,
+    out: Out<Handle<gf_frame>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            let (stream, arrays) = (stream.get()?, arrays.batch(count, "arrays")?);
+            // SAFETY: the caller's promise.
+            unsafe { ArrayImage::from_raw(&stream, arrays, desc.desc()?) }.map(gf_frame::handle)
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_get_info(
+    frame: Handle<gf_frame>,
+    info: Out<gf_frame_info>,
+) -> gf_status {
+    call(|| {
+        let held = frame.get()?;
+        info.describe(|info| {
+            (info.device, info.is_writable) = (gf_device::of(held.device()), held.is_writable());
+            held.facts(|frame| {
+                (info.width, info.height) = (frame.width(), frame.height());
+                (info.format, info.stored_rect) =
+                    (frame.format().into(), frame.stored_rect().into());
+            })
+        })
+    })
+}
+
+/// Describes the stored pixels, less their pitches, which an export gives.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_get_desc(
+    frame: Handle<gf_frame>,
+    desc: Out<gf_frame_desc>,
+) -> gf_status {
+    call(|| desc.describe(|desc| frame.get()?.facts(|frame| desc.set(frame.desc()))))
+}
+
+/// A new handle to the stream that work on the frame runs on: for a texture on loan, the hand-over's.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_get_stream(
+    frame: Handle<gf_frame>,
+    out: Out<Handle<gf_stream>>,
+) -> gf_status {
+    call(|| out.fill(|| frame.get()?.stream().map(gf_stream::handle)))
+}
+
+/// Maps an image's coordinates back to the frame that it was converted from.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_image_get_transform(
+    image: Handle<gf_frame>,
+    out: Out<gf_transform>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| match image.get()?.owner::<Image>() {
+            Some(image) => Ok(image.transform().into()),
+            None => fail!(WrongType, "the frame is no image of ours; gf_frame_to_image makes one"),
+        })
+    })
+}
+
+/// A view of a part of the picture, in upright coordinates. Results still map back to the whole.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_crop(
+    frame: Handle<gf_frame>,
+    rect: In<gf_rect>,
+    out: Out<Handle<gf_frame>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            let rect = rect.items(1, "rect")?[0].get();
+            frame.get()?.map(|frame| frame.crop(rect)).map(gf_frame::handle)
+        })
+    })
+}
+
+/// A view of the same pixels, understood otherwise.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_with_color(
+    frame: Handle<gf_frame>,
+    color: In<gf_color>,
+    out: Out<Handle<gf_frame>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            let color = color.items(1, "color")?[0].get()?;
+            frame.get()?.map(|frame| frame.with_color(color)).map(gf_frame::handle)
+        })
+    })
+}
+
+/// A view of the same pixels, made upright otherwise. Any crop is undone.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_with_orientation(
+    frame: Handle<gf_frame>,
+    orientation: gf_orientation,
+    out: Out<Handle<gf_frame>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            let orientation = orientation.required("orientation")?;
+            frame.get()?.map(|frame| Ok(frame.with_orientation(orientation))).map(gf_frame::handle)
+        })
+    })
+}
+
+/// A view of the same pixels, with work on them to run on `stream`.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_on(
+    frame: Handle<gf_frame>,
+    stream: Handle<gf_stream>,
+    out: Out<Handle<gf_frame>>,
+) -> gf_status {
+    call(|| out.fill(|| frame.get()?.on(&**stream.get()?).map(gf_frame::handle)))
+}
+
+/// Copies a host frame, as it is stored, to a new image on the device of `stream`. The frame's memory is
+/// finished with on return, and the pixels cross the bus while the host goes on.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_upload(
+    frame: Handle<gf_frame>,
+    stream: Handle<gf_stream>,
+    out: Out<Handle<gf_frame>>,
+) -> gf_status {
+    call(|| out.fill(|| stream.get()?.upload(&frame.get()?.read()?.frame()).map(gf_frame::handle)))
+}
+
+/// Copies the picture to the host, and waits for it: upright, in its own format, plane after plane, with
+/// no padding.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_copy_to_host(
+    frame: Handle<gf_frame>,
+    data: Out<c_void>,
+    len: usize,
+) -> gf_status {
+    call(|| data.copy(len, &frame.get()?.read()?.frame().to_vec::<u8>()?))
+}
+
+/// Starts copying the pixels, as they are stored, to host memory. The host does not wait.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_download(
+    frame: Handle<gf_frame>,
+    out: Out<Handle<gf_download>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            let download = frame.get()?.read()?.frame().download()?;
+            Ok(gf_download::handle(Exclusive::new("download", download)))
+        })
+    })
+}
+
+/// Whether `gf_download_wait` would return at once.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_download_is_done(download: Handle<gf_download>, out: Out<bool>) -> gf_status {
+    call(|| out.fill(|| Ok(download.get()?.lock()?.is_done())))
+}
+
+/// Waits for the copy, and gives it, once, as an image on the CPU device with the GPU's row padding.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_download_wait(
+    download: Handle<gf_download>,
+    out: Out<Handle<gf_frame>>,
+) -> gf_status {
+    call(|| out.fill(|| download.get()?.lock()?.into_inner().wait().map(gf_frame::handle)))
+}
+
+/// An upright copy with its values and tags unchanged.
+pub(crate) fn snapshot(frame: &Frame) -> Result<Image> {
+    frame.to_image(ImageSpec::new().transfer(Transfer::Raw))
+}

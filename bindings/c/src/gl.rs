@@ -1,0 +1,103 @@
+//! OpenGL
+
+use gpuframe::gl::{self, Headless, HeadlessOptions, Resource};
+
+use crate::bound::Bound;
+use crate::prelude::*;
+
+/// An OpenGL context with no visible window, which only the thread that made it may use. Releasing it
+/// closes the contexts of its links.
+pub struct gf_gl_headless(Bound<Headless>);
+
+objects!(gf_gl_headless(Bound<Headless>));
+
+/// What a name names.
+pub type gf_gl_resource = u32;
+pub const GF_GL_TEXTURE: gf_gl_resource = 0;
+pub const GF_GL_RENDERBUFFER: gf_gl_resource = 1;
+/// The default framebuffer's colour; the name is not used.
+pub const GF_GL_FRAMEBUFFER: gf_gl_resource = 2;
+pub const GF_GL_FRAMEBUFFER_DEPTH: gf_gl_resource = 3;
+
+/// All zeros, or NULL, mean OpenGL 3.3 or newer, on an NVIDIA GPU if there is one.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct gf_gl_headless_options {
+    pub struct_size: usize,
+    /// The GPU to prefer.
+    pub device: Handle<gf_device>,
+    /// Of the default framebuffer: 1x1 unless told.
+    pub width: u32,
+    pub height: u32,
+    /// Asks for OpenGL ES 3.1 or newer.
+    pub es: bool,
+}
+
+sized!(gf_gl_headless_options: 32);
+
+/// Links a resource of the current context to CUDA on the same GPU. Release the link before you resize or
+/// delete the resource, or link with `always_copy`; and close its `gf_context` before you destroy OpenGL's.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_gl_link(
+    kind: gf_gl_resource,
+    name: u32,
+    options: In<gf_link_options>,
+    out: Out<Handle<gf_texture>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            let resource = match kind {
+                GF_GL_TEXTURE => Resource::Texture(name),
+                GF_GL_RENDERBUFFER => Resource::Renderbuffer(name),
+                GF_GL_FRAMEBUFFER => Resource::Framebuffer,
+                GF_GL_FRAMEBUFFER_DEPTH => Resource::FramebufferDepth,
+                _ => fail!(
+                    InvalidArgument,
+                    "{kind} is no gf_gl_resource; use one such as GF_GL_TEXTURE"
+                ),
+            };
+            // SAFETY: the caller's promise.
+            unsafe { gl::link_with(resource, &options.options()?) }.map(gf_texture::of)
+        })
+    })
+}
+
+/// Makes a context, and makes it current on this thread.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_gl_headless_new(
+    options: In<gf_gl_headless_options>,
+    out: Out<Handle<gf_gl_headless>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            let (given, mut options) = (options.or_default()?, HeadlessOptions::new());
+            if let Some(device) = given.device.optional()? {
+                options = options.device(&device);
+            }
+            if (given.width, given.height) != (0, 0) {
+                options = options.framebuffer(given.width, given.height);
+            }
+            if given.es {
+                options = options.es();
+            }
+            Bound::new(|| Headless::with(&options)).map(gf_gl_headless::handle)
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_gl_headless_make_current(headless: Handle<gf_gl_headless>) -> gf_status {
+    call(|| headless.get()?.with(|headless| headless.make_current()))
+}
+
+/// The address of a GL function, or NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_gl_headless_get_proc_address(
+    headless: Handle<gf_gl_headless>,
+    name: Text,
+    out: Out<*const c_void>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| headless.get()?.with(|headless| Ok(headless.proc_address(name.get("name")?))))
+    })
+}

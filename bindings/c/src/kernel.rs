@@ -1,0 +1,328 @@
+//! Your own CUDA C++. Your code must reach no memory but that of its arguments
+
+use std::sync::Arc;
+
+use gpuframe::held::{Reading, TensorReading, TensorWriting, Writing};
+use gpuframe::{Arg, Dispatch, Frame, FrameMut, Grid, Kernel, TensorView, TensorViewMut};
+
+use crate::convert::Few;
+use crate::prelude::*;
+
+/// A whole kernel or a per-pixel function, loaded on one GPU.
+pub struct gf_kernel(Kernel);
+
+objects!(gf_kernel(Kernel));
+
+/// What an argument is, and so which of its fields is used.
+pub type gf_arg_kind = u32;
+/// `pointer` is a `gf_frame`, for `gf::Image<const T>` or `gf::Colors`.
+pub const GF_ARG_FRAME: gf_arg_kind = 1;
+/// The same to write, for those, `gf::Image<T>` or `gf::ColorsMut`.
+pub const GF_ARG_FRAME_MUT: gf_arg_kind = 2;
+/// `pointer` is a `gf_frame`, for a `cudaTextureObject_t`.
+pub const GF_ARG_TEXTURE_OBJECT: gf_arg_kind = 3;
+/// `pointer` is a `gf_frame` in an array, for a `cudaSurfaceObject_t`.
+pub const GF_ARG_SURFACE_OBJECT: gf_arg_kind = 4;
+/// `pointer` is a `gf_frame` or NULL, for a `gf::TextureObjects`.
+pub const GF_ARG_TEXTURE_OBJECTS: gf_arg_kind = 5;
+/// `pointer` is a dense `gf_tensor`, for `const T*`.
+pub const GF_ARG_TENSOR: gf_arg_kind = 6;
+/// The same to write, for that or `T*`.
+pub const GF_ARG_TENSOR_MUT: gf_arg_kind = 7;
+/// `integer` has `size` bytes, 4 or 8, for any integer type that holds it.
+pub const GF_ARG_INT: gf_arg_kind = 8;
+/// The same, with its bits taken as unsigned.
+pub const GF_ARG_UINT: gf_arg_kind = 9;
+/// `real` has `size` bytes, 4 or 8, for `float` or `double`.
+pub const GF_ARG_FLOAT: gf_arg_kind = 10;
+/// `integer`, for `bool`.
+pub const GF_ARG_BOOL: gf_arg_kind = 11;
+/// `pointer` is `size` bytes aligned to `integer`, for any other type.
+pub const GF_ARG_BYTES: gf_arg_kind = 12;
+/// `pointer` is `size` more arguments, for a `gf::Array<T, N>`.
+pub const GF_ARG_ARRAY: gf_arg_kind = 13;
+/// `pointer` is a `gf_texture` that a Vulkan function reads.
+pub const GF_ARG_LINK: gf_arg_kind = 14;
+/// The same, to change.
+pub const GF_ARG_LINK_MUT: gf_arg_kind = 15;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct gf_arg {
+    pub kind: gf_arg_kind,
+    /// Picks a plane of a frame that has several, counting from 1.
+    pub plane: u32,
+    pub pointer: *const c_void,
+    /// For a number, 0 stands for 4. It matters only where the kernel's parameters are not known.
+    pub size: usize,
+    pub integer: i64,
+    pub real: f64,
+}
+
+impl gf_arg {
+    pub(crate) fn is_wide(&self) -> Result<bool> {
+        match self.size {
+            0 | 4 | 8 => Ok(self.size == 8),
+            size => fail!(
+                InvalidArgument,
+                "a number cannot have {size} bytes; give 4 or 8, or use GF_ARG_BYTES"
+            ),
+        }
+    }
+
+    pub(crate) fn narrow<T: TryFrom<i64>>(&self) -> Result<T> {
+        let value = self.integer;
+        value.try_into().or_else(|_| {
+            fail!(InvalidArgument, "{value} does not fit in 4 bytes; give a size of 8")
+        })
+    }
+
+    pub(crate) fn bytes<'a>(&self) -> Result<(&'a [u8], usize)> {
+        Ok((In::from(self.pointer).bytes(self.size, "pointer")?, self.integer as usize))
+    }
+
+    fn items<'a>(&self) -> Result<&'a [Self]> {
+        let count = if self.kind == GF_ARG_ARRAY { self.size } else { 0 };
+        In::from(self.pointer.cast::<Self>()).batch(count, "pointer")
+    }
+}
+
+/// The shape of a launch. Zeros stand for 1.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct gf_grid {
+    pub struct_size: usize,
+    pub blocks: [u32; 3],
+    pub threads: [u32; 3],
+    pub shared_bytes: u32,
+}
+
+sized!(gf_grid: 40);
+
+impl In<gf_grid> {
+    pub(crate) fn grid(self) -> Result<Grid> {
+        let gf_grid { blocks, threads, shared_bytes, .. } = self.get()?;
+        Ok(Grid::new(blocks.map(|it| it.max(1)), threads.map(|it| it.max(1)))
+            .shared_bytes(shared_bytes))
+    }
+}
+
+// An argument's memory at each step from its handle to its view.
+enum Held {
+    Frame(Arc<gf_frame>),
+    Tensor(Arc<gf_tensor>),
+    None,
+}
+
+enum Turn<'a> {
+    Frame(Reading<'a>),
+    FrameMut(Writing<'a>),
+    Tensor(TensorReading<'a>),
+    TensorMut(TensorWriting<'a>),
+    None,
+}
+
+enum View<'a> {
+    Frame(Frame<'a>),
+    FrameMut(FrameMut<'a>),
+    Tensor(TensorView<'a>),
+    TensorMut(TensorViewMut<'a>),
+    None,
+}
+
+fn held(arg: &gf_arg) -> Result<Held> {
+    Ok(match arg.kind {
+        GF_ARG_TEXTURE_OBJECTS if arg.pointer.is_null() => Held::None,
+        GF_ARG_FRAME..=GF_ARG_TEXTURE_OBJECTS => {
+            Held::Frame(Handle::from_pointer(arg.pointer).get()?)
+        }
+        GF_ARG_TENSOR | GF_ARG_TENSOR_MUT => Held::Tensor(Handle::from_pointer(arg.pointer).get()?),
+        _ => Held::None,
+    })
+}
+
+fn turn<'a>(arg: &gf_arg, held: &'a Held) -> Result<Turn<'a>> {
+    Ok(match (held, arg.kind) {
+        (Held::Frame(frame), GF_ARG_FRAME_MUT | GF_ARG_SURFACE_OBJECT) => {
+            Turn::FrameMut(frame.write()?)
+        }
+        (Held::Frame(frame), _) => Turn::Frame(frame.read()?),
+        (Held::Tensor(tensor), GF_ARG_TENSOR_MUT) => Turn::TensorMut(tensor.write()?),
+        (Held::Tensor(tensor), _) => Turn::Tensor(tensor.read()?),
+        (Held::None, _) => Turn::None,
+    })
+}
+
+fn view<'a>(turn: &'a mut Turn) -> Result<View<'a>> {
+    Ok(match turn {
+        Turn::Frame(reading) => View::Frame(reading.frame()),
+        Turn::FrameMut(writing) => View::FrameMut(writing.frame()),
+        Turn::Tensor(reading) => View::Tensor(reading.view()),
+        Turn::TensorMut(writing) => View::TensorMut(writing.view()?),
+        Turn::None => View::None,
+    })
+}
+
+fn single<'a>(given: &gf_arg, view: &'a mut View) -> Result<Arg<'a>> {
+    let arg = match (view, given.kind) {
+        (View::Frame(frame), GF_ARG_TEXTURE_OBJECT) => Arg::texture(frame),
+        (View::Frame(frame), GF_ARG_TEXTURE_OBJECTS) => Arg::texture_objects(Some(frame)),
+        (View::Frame(frame), _) => Arg::from(&*frame),
+        (View::FrameMut(frame), GF_ARG_SURFACE_OBJECT) => Arg::surface(frame),
+        (View::FrameMut(frame), _) => frame.into(),
+        (View::Tensor(tensor), _) => Arg::from(&*tensor),
+        (View::TensorMut(tensor), _) => tensor.into(),
+        (_, GF_ARG_TEXTURE_OBJECTS) => Arg::texture_objects(None),
+        (_, GF_ARG_INT) if given.is_wide()? => given.integer.into(),
+        (_, GF_ARG_INT) => given.narrow::<i32>()?.into(),
+        (_, GF_ARG_UINT) if given.is_wide()? => (given.integer as u64).into(),
+        (_, GF_ARG_UINT) => given.narrow::<u32>()?.into(),
+        (_, GF_ARG_FLOAT) if given.is_wide()? => given.real.into(),
+        (_, GF_ARG_FLOAT) => (given.real as f32).into(),
+        (_, GF_ARG_BOOL) => (given.integer != 0).into(),
+        (_, GF_ARG_BYTES) => {
+            given.bytes().map(|(bytes, alignment)| Arg::bytes(bytes, alignment))?
+        }
+        (_, kind) => {
+            fail!(InvalidArgument, "an argument of kind {kind} cannot stand here; see gf_arg_kind")
+        }
+    };
+    Ok(given.plane.checked_sub(1).into_iter().fold(arg, |arg, plane| arg.plane(plane as usize)))
+}
+
+fn with_args<T>(
+    args: In<gf_arg>,
+    count: usize,
+    work: impl FnOnce(&[Arg]) -> Result<T>,
+) -> Result<T> {
+    // The arguments, and then the items of those that are arrays.
+    let mut given: Few<_> = args.batch(count, "args")?.iter().collect();
+    for index in 0..count {
+        given.extend(given[index].items()?);
+    }
+    let held = given.iter().map(|arg| held(arg)).collect::<Result<Few<_>>>()?;
+    let mut turns =
+        given.iter().zip(&held).map(|(arg, held)| turn(arg, held)).collect::<Result<Few<_>>>()?;
+    let mut views = turns.iter_mut().map(view).collect::<Result<Few<_>>>()?;
+    let (own, of_items) = views.split_at_mut(count);
+    let items = given[count..].iter().zip(of_items).map(|(arg, view)| single(arg, view));
+    let items = items.collect::<Result<Vec<_>>>()?;
+    let mut left = &items[..];
+    let args = given.iter().zip(own).map(|(arg, view)| match arg.kind {
+        GF_ARG_ARRAY => Ok(Arg::array(left.split_off(..arg.size).unwrap_or_default())),
+        _ => single(arg, view),
+    });
+    work(&args.collect::<Result<Few<_>>>()?)
+}
+
+impl Out<Text> {
+    /// NULL for a launch inside the Vulkan queue; else why it was a hand-over.
+    pub(crate) fn dispatch(self, dispatch: Dispatch) -> Result<()> {
+        self.offer(match dispatch {
+            Dispatch::HandOver(reason) => Text::keep([reason])[0],
+            _ => Text::NULL,
+        })
+    }
+}
+
+/// Compiles the function called `entry`, with gpuframe.cuh included. It needs NVRTC. The same source and
+/// entry are compiled once for each GPU.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_kernel_new(
+    device: Handle<gf_device>,
+    source: Text,
+    entry: Text,
+    out: Out<Handle<gf_kernel>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            Kernel::new(&**device.get()?, source.get("source")?, entry.get("entry")?)
+                .map(gf_kernel::handle)
+        })
+    })
+}
+
+/// Compiles with no GPU, to PTX for machines with no NVRTC. It is good until this thread next asks for text.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_kernel_compile_ptx(source: Text, entry: Text, out: Out<Text>) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            Ok(Text::keep([&Kernel::compile_ptx(source.get("source")?, entry.get("entry")?)?])[0])
+        })
+    })
+}
+
+/// Loads `len` bytes of PTX, a cubin or a fatbin, whole as a compiler wrote them. Code from nvcc needs
+/// `GF_EXPORT(entry)` to take frames or to be a per-pixel function.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_kernel_from_code(
+    device: Handle<gf_device>,
+    code: In<c_void>,
+    len: usize,
+    entry: Text,
+    out: Out<Handle<gf_kernel>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            let (code, entry) = (code.bytes(len, "code")?, entry.get("entry")?);
+            // SAFETY: the caller's promise.
+            unsafe { Kernel::from_code(&**device.get()?, code, entry) }.map(gf_kernel::handle)
+        })
+    })
+}
+
+/// Runs a per-pixel function on a frame of any format, in place. `args` are for its parameters after the
+/// colour and the `gf::Pixel` or `gf::Neighbors`.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_kernel_apply(
+    kernel: Handle<gf_kernel>,
+    frame: Handle<gf_frame>,
+    args: In<gf_arg>,
+    count: usize,
+) -> gf_status {
+    call(|| {
+        // SAFETY: the caller's promise.
+        with_args(args, count, |args| unsafe {
+            kernel.get()?.apply(&mut frame.get()?.write()?.frame(), args)
+        })
+    })
+}
+
+/// Launches a whole kernel. A NULL `grid` gives a thread for each pixel of its first frame to write, or
+/// else of its first frame, and some past the edges.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_kernel_launch(
+    kernel: Handle<gf_kernel>,
+    grid: In<gf_grid>,
+    args: In<gf_arg>,
+    count: usize,
+) -> gf_status {
+    call(|| {
+        let kernel = kernel.get()?;
+        // SAFETY: the caller's promise.
+        with_args(args, count, |args| unsafe {
+            if grid.is_null() {
+                kernel.launch(args)
+            } else {
+                kernel.launch_with(grid.grid()?, args)
+            }
+        })
+    })
+}
+
+/// Runs a per-pixel function on a texture: on Vulkan inside the queue, where it can. If `hand_over` is not
+/// NULL it gets NULL for that, or else the reason, which is good until this thread next asks for text.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_texture_apply(
+    texture: Handle<gf_texture>,
+    kernel: Handle<gf_kernel>,
+    args: In<gf_arg>,
+    count: usize,
+    hand_over: Out<Text>,
+) -> gf_status {
+    call(|| {
+        let (mut texture, kernel) = (texture.get()?.lock()?, kernel.get()?);
+        // SAFETY: the caller's promise.
+        hand_over.dispatch(with_args(args, count, |args| unsafe { texture.apply(&kernel, args) })?)
+    })
+}

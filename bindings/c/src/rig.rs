@@ -1,0 +1,178 @@
+//! Rigs: several sources, a set of frames at a time
+
+use std::time::Duration;
+
+use gpuframe::held::{Exclusive, HeldFrame};
+use gpuframe::{FrameSet, Rig, Source};
+
+use crate::convert::Few;
+use crate::export::{gf_export, gf_texture_objects};
+use crate::prelude::*;
+use crate::route::gf_route;
+use crate::source::{gf_source, nth};
+use crate::spec::gf_tensor_spec;
+
+/// Sources on one device whose frames are matched by timestamp. One that stalls or fails is reported in
+/// each set, and does not stop the others.
+pub struct gf_rig(Exclusive<Rig>);
+
+/// For each source of a rig, its frame or why it gave none. At least one gave a frame.
+pub struct gf_frame_set(FrameSet);
+
+objects!(gf_rig(Exclusive<Rig>), gf_frame_set(FrameSet));
+
+/// Takes over `count` sources, whose handles then fail as `GF_CLOSED` and are still to be released. A
+/// set's timestamps are at most `tolerance` apart. A silent source may keep the others waiting for
+/// `patience`, where 0 stands for 250 ms.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_rig_new(
+    sources: In<Handle<gf_source>>,
+    count: usize,
+    tolerance: u64,
+    patience: u64,
+    out: Out<Handle<gf_rig>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            let locked = sources.batch(count, "sources")?.iter().map(|source| source.get()?.lend());
+            let locked = locked.collect::<Result<Vec<_>>>()?;
+            // Checked here, while a refusal still leaves the caller the sources.
+            if let Some(index) =
+                locked.iter().position(|source| source.device() != locked[0].device())
+            {
+                let [own, first] = [index, 0].map(|index| locked[index].device());
+                fail!(
+                    WrongDevice,
+                    "source {index} is on {own}, and source 0 on {first}; open all on one device"
+                );
+            }
+            let sources = locked.into_iter().map(|source| source.into_inner());
+            let rig = Rig::new(sources, Duration::from_nanos(tolerance))?;
+            let rig =
+                if patience == 0 { rig } else { rig.patience(Duration::from_nanos(patience)) };
+            Ok(gf_rig::handle(Exclusive::new("rig", rig)))
+        })
+    })
+}
+
+/// The oldest set. After a `GF_TIMEOUT`, no frame is lost.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_rig_next(
+    rig: Handle<gf_rig>,
+    timeout: u64,
+    out: Out<Handle<gf_frame_set>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            rig.get()?.lock()?.next(Duration::from_nanos(timeout)).map(gf_frame_set::handle)
+        })
+    })
+}
+
+/// As `gf_rig_next`, but starting from each source's newest frame.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_rig_latest(
+    rig: Handle<gf_rig>,
+    timeout: u64,
+    out: Out<Handle<gf_frame_set>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            rig.get()?.lock()?.latest(Duration::from_nanos(timeout)).map(gf_frame_set::handle)
+        })
+    })
+}
+
+fn with_source<T>(
+    rig: Handle<gf_rig>,
+    index: usize,
+    work: impl FnOnce(&Source) -> Result<T>,
+) -> Result<T> {
+    work(nth(&rig.get()?.lock()?.sources().collect::<Few<_>>(), index, "source")?)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_rig_get_dropped(
+    rig: Handle<gf_rig>,
+    index: usize,
+    out: Out<u64>,
+) -> gf_status {
+    call(|| out.fill(|| with_source(rig, index, |source| Ok(source.dropped()))))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_rig_get_route(
+    rig: Handle<gf_rig>,
+    index: usize,
+    route: Out<gf_route>,
+) -> gf_status {
+    call(|| with_source(rig, index, |source| route.set(source.route())))
+}
+
+/// The number of sources, and of those that gave a frame. Either result may be NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_set_get_count(
+    set: Handle<gf_frame_set>,
+    sources: Out<usize>,
+    frames: Out<usize>,
+) -> gf_status {
+    call(|| {
+        let set = set.get()?;
+        sources.offer(set.len()).and(frames.offer(set.iter().flatten().count()))
+    })
+}
+
+/// A new handle to the frame of source `index`, or the error that says why it gave none.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_set_get_frame(
+    set: Handle<gf_frame_set>,
+    index: usize,
+    out: Out<Handle<gf_frame>>,
+) -> gf_status {
+    call(|| out.fill(|| nth(&set.get()?, index, "source")?.clone().map(gf_frame::handle)))
+}
+
+/// One tensor with an item for each source, in one launch. A source that gave no frame has a black one.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_set_to_tensor(
+    set: Handle<gf_frame_set>,
+    spec: In<gf_tensor_spec>,
+    out: Out<Handle<gf_tensor>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| set.get()?.read(|frames| spec.convert()?.run(frames)).map(gf_tensor::handle))
+    })
+}
+
+/// Hands the frames to `consumer`, which may be NULL for CUDA's legacy default stream. `objects` gets one
+/// item for each of the `count` sources: the bytes of a `gf::Array<gf::TextureObjects, N>`, to pass to your
+/// kernel by value. The buffers go back only when the work that you queue before the release is done.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_set_export(
+    set: Handle<gf_frame_set>,
+    consumer: Handle<gf_stream>,
+    objects: Out<gf_texture_objects>,
+    count: usize,
+    out: Out<Handle<gf_export>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            let (set, consumer) = (set.get()?, consumer.given()?);
+            if count != set.len() {
+                fail!(
+                    InvalidArgument,
+                    "there is room for {count} cameras, and the set has {}",
+                    set.len()
+                );
+            }
+            let (mut all, mut exports) =
+                (Few::from_elem(gf_texture_objects::default(), count), Vec::new());
+            for (own, captured) in all.iter_mut().zip(set.iter()) {
+                let Ok(frame) = captured.clone().map(HeldFrame::from) else { continue };
+                *own = frame.texture_objects()?.into();
+                exports.push(frame.export(consumer.as_ref(), false)?);
+            }
+            objects.required("objects")?.offer_all(all).map(|()| gf_export::handle(exports))
+        })
+    })
+}

@@ -1,0 +1,270 @@
+//! Screens, windows and cameras. Times are in nanoseconds
+
+use std::time::Duration;
+
+use gpuframe::held::Exclusive;
+use gpuframe::{Captured, Source, SourceInfo, SourceOptions};
+
+use crate::prelude::*;
+use crate::route::gf_route;
+
+/// Where frames come from. One that you keep is never overwritten. If you fall behind, frames are dropped
+/// and counted; memory does not grow.
+pub struct gf_source(Exclusive<Source>);
+
+/// The screens, windows or cameras that could be opened when it was made.
+pub struct gf_source_list(Vec<SourceInfo>);
+
+objects!(gf_source(Exclusive<Source>), gf_source_list(Vec<SourceInfo>));
+
+impl gf_source {
+    pub(crate) fn of(source: Source) -> Handle<Self> {
+        Self::handle(Exclusive::new("source", source))
+    }
+}
+
+pub type gf_source_kind = u32;
+pub const GF_SOURCE_SCREENS: gf_source_kind = 0;
+pub const GF_SOURCE_WINDOWS: gf_source_kind = 1;
+pub const GF_SOURCE_CAMERAS: gf_source_kind = 2;
+
+/// All zeros, or NULL, mean frames on a CUDA GPU: all of a screen with its cursor, or a camera's best mode
+/// up to 1080p. An option that does not suit the kind of source is an error.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct gf_source_options {
+    pub struct_size: usize,
+    pub device: Handle<gf_device>,
+    /// A part of a screen or window, in its own upright pixels.
+    pub region: gf_rect,
+    /// These four, and `mjpeg`, choose a camera's mode.
+    pub width: u32,
+    pub height: u32,
+    pub format: gf_format,
+    /// How many of a camera's frames may wait to be taken: 3 unless told.
+    pub depth: u32,
+    pub rate: f64,
+    /// Takes MJPEG, which is decoded on the CPU to rgb8.
+    pub mjpeg: bool,
+    pub no_cursor: bool,
+}
+
+/// Its texts are good until this thread next asks for text.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct gf_source_info {
+    pub struct_size: usize,
+    /// What `gf_source_open` takes for it.
+    pub name: Text,
+    /// What the system calls it.
+    pub title: Text,
+    /// On the desktop.
+    pub x: i32,
+    pub y: i32,
+    /// In real pixels; for a camera, of its default mode.
+    pub width: u32,
+    pub height: u32,
+    pub mode_count: usize,
+}
+
+/// One way that a camera can stream.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct gf_camera_mode {
+    pub struct_size: usize,
+    pub width: u32,
+    pub height: u32,
+    /// 0 for MJPEG.
+    pub format: gf_format,
+    /// The bits used of each 16-bit word, where that is not all.
+    pub bits: u32,
+    /// Frames a second, if the camera says.
+    pub rate: f64,
+}
+
+/// What a source says of one of its frames.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct gf_capture_info {
+    pub struct_size: usize,
+    /// When it was taken, by `gf_source_now`.
+    pub timestamp: u64,
+    /// The frames lost or passed over since the one given before.
+    pub dropped: u64,
+    /// False where a still screen gives its last frame again.
+    pub is_new: bool,
+    /// Whether its size or format differs from that of the frame given before.
+    pub has_changed: bool,
+}
+
+sized!(gf_source_options: 64, gf_source_info: 48, gf_camera_mode: 32, gf_capture_info: 32);
+
+impl gf_source_options {
+    fn get(&self) -> Result<SourceOptions> {
+        let mut options = self.region.apply(SourceOptions::new(), SourceOptions::region);
+        if let Some(device) = self.device.optional()? {
+            options = options.device(&device);
+        }
+        if (self.width, self.height) != (0, 0) {
+            options = options.size(self.width, self.height);
+        }
+        if self.depth != 0 {
+            options = options.depth(self.depth as usize);
+        }
+        if self.rate != 0.0 {
+            options = options.rate(self.rate);
+        }
+        if self.no_cursor {
+            options = options.cursor(false);
+        }
+        match (self.format.get()?, self.mjpeg) {
+            (Some(format), true) => {
+                fail!(InvalidArgument, "both {format} and MJPEG are asked for; choose one")
+            }
+            (Some(format), false) => Ok(options.format(format)),
+            (None, mjpeg) => Ok(if mjpeg { options.mjpeg() } else { options }),
+        }
+    }
+}
+
+pub(crate) fn nth<'a, T>(items: &'a [T], index: usize, noun: &str) -> Result<&'a T> {
+    let Some(item) = items.get(index) else {
+        fail!(InvalidArgument, "there is no {noun} {index}; there are {}", items.len());
+    };
+    Ok(item)
+}
+
+/// Opens "screen", "screen:N", "window:TITLE", "window-id:N", "camera" or "camera:N".
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_source_open(
+    name: Text,
+    options: In<gf_source_options>,
+    out: Out<Handle<gf_source>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            Source::open_with(name.get("name")?, &options.or_default()?.get()?).map(gf_source::of)
+        })
+    })
+}
+
+/// The oldest frame that has not been given yet. If none comes in time, a screen that is only still gives
+/// its last again, marked not new; anything else is `GF_TIMEOUT`.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_source_next(
+    source: Handle<gf_source>,
+    timeout: u64,
+    out: Out<Handle<gf_frame>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| source.get()?.lock()?.next(Duration::from_nanos(timeout)).map(gf_frame::handle))
+    })
+}
+
+/// As `gf_source_next`, but the newest frame; older ones count as dropped.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_source_latest(
+    source: Handle<gf_source>,
+    timeout: u64,
+    out: Out<Handle<gf_frame>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            source.get()?.lock()?.latest(Duration::from_nanos(timeout)).map(gf_frame::handle)
+        })
+    })
+}
+
+/// The frames that were lost or passed over before those given so far.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_source_get_dropped(source: Handle<gf_source>, out: Out<u64>) -> gf_status {
+    call(|| out.fill(|| Ok(source.get()?.lock()?.dropped())))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_source_get_route(
+    source: Handle<gf_source>,
+    route: Out<gf_route>,
+) -> gf_status {
+    call(|| route.set(source.get()?.lock()?.route()))
+}
+
+/// The time on the clock of timestamps: `CLOCK_MONOTONIC`, or on Windows the performance counter.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_source_now() -> u64 {
+    Source::now().as_nanos() as u64
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_get_capture_info(
+    frame: Handle<gf_frame>,
+    info: Out<gf_capture_info>,
+) -> gf_status {
+    call(|| {
+        let frame = frame.get()?;
+        let Some(captured) = frame.owner::<Captured>() else {
+            fail!(WrongType, "the frame came from no source, so it has no timestamp");
+        };
+        info.describe(|info| {
+            (info.timestamp, info.dropped) =
+                (captured.timestamp().as_nanos() as u64, captured.dropped());
+            (info.is_new, info.has_changed) = (captured.is_new(), captured.has_changed());
+            Ok(())
+        })
+    })
+}
+
+/// Lists what can be opened. `count` may be NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_source_list_new(
+    kind: gf_source_kind,
+    count: Out<usize>,
+    out: Out<Handle<gf_source_list>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            let list = nth(
+                &[Source::screens, Source::windows, Source::cameras],
+                kind as usize,
+                "gf_source_kind",
+            )?()?;
+            count.offer(list.len()).map(|()| gf_source_list::handle(list))
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_source_list_get_info(
+    list: Handle<gf_source_list>,
+    index: usize,
+    info: Out<gf_source_info>,
+) -> gf_status {
+    call(|| {
+        let list = list.get()?;
+        let own = nth(&list, index, "source")?;
+        info.describe(|info| {
+            ([info.name, info.title], info.mode_count) =
+                (Text::keep([&own.name, &own.title]), own.modes.len());
+            ((info.x, info.y), (info.width, info.height)) = (own.position, own.size);
+            Ok(())
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_source_list_get_mode(
+    list: Handle<gf_source_list>,
+    index: usize,
+    mode_index: usize,
+    mode: Out<gf_camera_mode>,
+) -> gf_status {
+    call(|| {
+        let list = list.get()?;
+        let own = nth(&nth(&list, index, "source")?.modes, mode_index, "mode")?;
+        mode.describe(|mode| {
+            (mode.width, mode.height, mode.format) = (own.width, own.height, own.format.into());
+            (mode.bits, mode.rate) = (own.bits.unwrap_or(0).into(), own.rate.unwrap_or(0.0));
+            Ok(())
+        })
+    })
+}

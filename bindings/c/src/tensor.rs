@@ -1,0 +1,229 @@
+//! Tensors
+
+use gpuframe::held::HeldTensor;
+use gpuframe::{DType, Tensor, TensorDesc, TensorView};
+
+use crate::export::gf_export;
+use crate::memory::gf_memory;
+use crate::prelude::*;
+
+/// A dense tensor that owns its elements, or a view with any strides.
+pub struct gf_tensor(HeldTensor);
+
+objects!(gf_tensor(HeldTensor));
+
+/// A shape has four axes with the batch first, three with no batch, or two for one grey picture. The
+/// layout of the spec that it is used with says which axis is which.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct gf_tensor_desc {
+    pub struct_size: usize,
+    /// The default is f32.
+    pub dtype: gf_dtype,
+    pub ndim: u32,
+    pub shape: [usize; 4],
+    /// In elements, as in PyTorch; they may be negative. All zeros mean dense and row-major, unless
+    /// `has_strides` is set.
+    pub strides: [isize; 4],
+    /// The elements in the buffer before element (0, 0, ...).
+    pub offset: usize,
+    pub has_strides: bool,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct gf_tensor_info {
+    pub struct_size: usize,
+    pub device: Handle<gf_device>,
+    pub dtype: gf_dtype,
+    pub ndim: u32,
+    pub shape: [usize; 4],
+    /// In elements.
+    pub strides: [isize; 4],
+    /// One for each frame of the conversion that made it.
+    pub transform_count: usize,
+    pub is_writable: bool,
+}
+
+sized!(gf_tensor_desc: 96, gf_tensor_info: 104);
+
+impl gf_tensor_desc {
+    fn dtype_and_shape(&self) -> Result<(DType, &[usize])> {
+        match self.shape.get(..self.ndim as usize) {
+            Some(shape) => Ok((self.dtype.get()?.unwrap_or(DType::F32), shape)),
+            None => fail!(
+                InvalidArgument,
+                "a tensor of {} axes is no picture; give 2, 3 or 4",
+                self.ndim
+            ),
+        }
+    }
+
+    fn is_strided(&self) -> bool {
+        self.has_strides || self.strides != [0; 4]
+    }
+
+    /// For a tensor that we allocate.
+    fn dense(&self) -> Result<(DType, &[usize])> {
+        if self.is_strided() || self.offset != 0 {
+            fail!(InvalidArgument, "a new tensor is dense; leave its strides and offset at zero");
+        }
+        self.dtype_and_shape()
+    }
+
+    fn desc(&self) -> Result<TensorDesc> {
+        let (dtype, shape) = self.dtype_and_shape()?;
+        let desc = TensorDesc::new(dtype, shape).offset(self.offset);
+        Ok(if self.is_strided() { desc.strides(&self.strides[..shape.len()]) } else { desc })
+    }
+}
+
+/// A dense tensor of zeros, from the device's pool.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_tensor_zeros(
+    device: Handle<gf_device>,
+    desc: In<gf_tensor_desc>,
+    out: Out<Handle<gf_tensor>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            let desc = desc.get()?;
+            let (dtype, shape) = desc.dense()?;
+            Tensor::zeros(&**device.get()?, dtype, shape).map(gf_tensor::handle)
+        })
+    })
+}
+
+/// A copy on `device` of `len` bytes of dense host data, which are finished with on return.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_tensor_upload(
+    device: Handle<gf_device>,
+    desc: In<gf_tensor_desc>,
+    data: In<c_void>,
+    len: usize,
+    out: Out<Handle<gf_tensor>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            let (desc, data) = (desc.get()?, data.bytes(len, "data")?);
+            let (dtype, shape) = desc.dense()?;
+            Tensor::from_slice(&**device.get()?, dtype, shape, data).map(gf_tensor::handle)
+        })
+    })
+}
+
+/// Views memory of yours, such as a libtorch tensor's or a TensorRT binding.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_tensor_from_memory(
+    memory: In<gf_memory>,
+    desc: In<gf_tensor_desc>,
+    out: Out<Handle<gf_tensor>>,
+) -> gf_status {
+    call(|| {
+        let adopted = memory.adopt();
+        out.fill(|| {
+            let ((memory, home, owner), desc) = (adopted?, desc.get()?.desc()?);
+            if !home.device().is_cuda() {
+                let bytes = In::from(memory.data.cast_const()).bytes(memory.len, "data")?;
+                TensorView::from_host(bytes, desc.clone())?;
+            }
+            // SAFETY: the caller's promise, and on the host the elements lie within `len`.
+            unsafe {
+                HeldTensor::borrowed(&home, owner, !memory.read_only, memory.data as u64, desc)
+            }
+            .map(gf_tensor::handle)
+        })
+    })
+}
+
+/// A view of a tensor of ours with another shape, strides or offset: a slice or a permutation.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_tensor_view_as(
+    tensor: Handle<gf_tensor>,
+    desc: In<gf_tensor_desc>,
+    out: Out<Handle<gf_tensor>>,
+) -> gf_status {
+    call(|| out.fill(|| tensor.get()?.view_as(desc.get()?.desc()?).map(gf_tensor::handle)))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_tensor_get_info(
+    tensor: Handle<gf_tensor>,
+    info: Out<gf_tensor_info>,
+) -> gf_status {
+    call(|| {
+        let tensor = tensor.get()?;
+        info.describe(|info| {
+            (info.device, info.dtype) = (gf_device::of(tensor.device()), tensor.dtype().into());
+            for (axis, (&length, stride)) in tensor.shape().iter().zip(tensor.strides()).enumerate()
+            {
+                (info.shape[axis], info.strides[axis]) = (length, stride);
+                info.ndim += 1;
+            }
+            (info.transform_count, info.is_writable) =
+                (tensor.transforms().len(), tensor.is_writable());
+            Ok(())
+        })
+    })
+}
+
+/// Maps the tensor's coordinates back to those of frame `index` of the conversion that made it.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_tensor_get_transform(
+    tensor: Handle<gf_tensor>,
+    index: usize,
+    out: Out<gf_transform>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| match tensor.get()?.transforms() {
+            all if index < all.len() => Ok((&all[index]).into()),
+            all => fail!(
+                InvalidArgument,
+                "there is no transform {index}; the tensor has {}",
+                all.len()
+            ),
+        })
+    })
+}
+
+/// Hands a tensor's memory to `consumer`, which may be NULL for CUDA's legacy default stream. `data` gets
+/// the address of element (0, 0, ...).
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_tensor_export(
+    tensor: Handle<gf_tensor>,
+    consumer: Handle<gf_stream>,
+    writes: bool,
+    data: Out<*mut c_void>,
+    out: Out<Handle<gf_export>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            let tensor = tensor.get()?;
+            let export = tensor.export(consumer.given()?.as_ref(), writes)?;
+            data.required("data")?.offer(tensor.address() as _)?;
+            Ok(gf_export::handle([export]))
+        })
+    })
+}
+
+/// Copies a tensor of ours to the host, and waits for it. A view of a part, or of your memory, is refused.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_tensor_copy_to_host(
+    tensor: Handle<gf_tensor>,
+    data: Out<c_void>,
+    len: usize,
+) -> gf_status {
+    call(|| {
+        let held = tensor.get()?;
+        let is_whole = |own: &&Tensor| {
+            let dense = (1..=own.shape().len())
+                .map(|axis| own.shape()[axis..].iter().product::<usize>() as isize);
+            own.shape() == held.shape() && held.strides().eq(dense)
+        };
+        let Some(own) = held.owner::<Tensor>().filter(is_whole) else {
+            fail!(WrongType, "the tensor is a view; copy the whole tensor, or export the view");
+        };
+        let _reading = held.read()?;
+        data.copy(len, &own.to_vec::<u8>()?)
+    })
+}

@@ -1,0 +1,278 @@
+//! Windows on screen
+
+use std::num::{NonZeroIsize, NonZeroU32};
+use std::ptr::NonNull;
+
+use gpuframe::raw_window_handle::*;
+use gpuframe::{Key, Picture, Window, WindowOptions};
+
+use crate::bound::Bound;
+use crate::prelude::*;
+use crate::route::gf_route;
+use crate::spec::gf_tensor_spec;
+
+/// Shows pictures of any format and size, with their aspect kept. Only the thread that made it may use it.
+pub struct gf_window(Bound<Window>);
+
+objects!(gf_window(Bound<Window>));
+
+/// The Unicode character that a key types, or one of these.
+pub type gf_key = u32;
+pub const GF_KEY_NONE: gf_key = 0;
+pub const GF_KEY_BACKSPACE: gf_key = 8;
+pub const GF_KEY_TAB: gf_key = 9;
+pub const GF_KEY_ENTER: gf_key = 13;
+pub const GF_KEY_ESCAPE: gf_key = 27;
+pub const GF_KEY_DELETE: gf_key = 127;
+pub const GF_KEY_LEFT: gf_key = 0x110000;
+pub const GF_KEY_RIGHT: gf_key = 0x110001;
+pub const GF_KEY_UP: gf_key = 0x110002;
+pub const GF_KEY_DOWN: gf_key = 0x110003;
+pub const GF_KEY_HOME: gf_key = 0x110004;
+pub const GF_KEY_END: gf_key = 0x110005;
+pub const GF_KEY_PAGE_UP: gf_key = 0x110006;
+pub const GF_KEY_PAGE_DOWN: gf_key = 0x110007;
+/// F2 to F12 follow it.
+pub const GF_KEY_F1: gf_key = 0x110101;
+
+fn number_of(key: Option<Key>) -> gf_key {
+    match key {
+        Some(Key::Char(character)) => character.into(),
+        Some(Key::Function(number)) => GF_KEY_F1 - 1 + u32::from(number),
+        Some(Key::Backspace) => GF_KEY_BACKSPACE,
+        Some(Key::Tab) => GF_KEY_TAB,
+        Some(Key::Enter) => GF_KEY_ENTER,
+        Some(Key::Escape) => GF_KEY_ESCAPE,
+        Some(Key::Delete) => GF_KEY_DELETE,
+        Some(Key::Left) => GF_KEY_LEFT,
+        Some(Key::Right) => GF_KEY_RIGHT,
+        Some(Key::Up) => GF_KEY_UP,
+        Some(Key::Down) => GF_KEY_DOWN,
+        Some(Key::Home) => GF_KEY_HOME,
+        Some(Key::End) => GF_KEY_END,
+        Some(Key::PageUp) => GF_KEY_PAGE_UP,
+        Some(Key::PageDown) => GF_KEY_PAGE_DOWN,
+        _ => GF_KEY_NONE,
+    }
+}
+
+/// What a window of yours is.
+pub type gf_window_system = u32;
+/// An `HWND`, with no display.
+pub const GF_WINDOW_WIN32: gf_window_system = 1;
+/// A `Window` of a `Display *`.
+pub const GF_WINDOW_XLIB: gf_window_system = 2;
+/// An `xcb_window_t` of an `xcb_connection_t *`.
+pub const GF_WINDOW_XCB: gf_window_system = 3;
+/// A `wl_surface *` of a `wl_display *`. Give its size in the options, and later to `gf_window_resize`.
+pub const GF_WINDOW_WAYLAND: gf_window_system = 4;
+
+/// All zeros, or NULL, mean 1280x720 times the screen's scale, with vsync.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct gf_window_options {
+    pub struct_size: usize,
+    pub width: u32,
+    pub height: u32,
+    pub no_vsync: bool,
+    /// Lets a CUDA picture go through host memory where another GPU, or none, draws the window.
+    pub allow_host_copy: bool,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct gf_window_info {
+    pub struct_size: usize,
+    /// In the screen's own pixels; 0 while it is minimised, hidden or closed.
+    pub width: u32,
+    pub height: u32,
+    /// False once the user has asked to close it. It leaves the screen when it is released.
+    pub is_open: bool,
+}
+
+sized!(gf_window_options: 24, gf_window_info: 24);
+
+impl In<gf_window_options> {
+    fn options(self) -> Result<WindowOptions> {
+        let given = self.or_default()?;
+        let mut options = WindowOptions::new().vsync(!given.no_vsync);
+        if (given.width, given.height) != (0, 0) {
+            options = options.size(given.width, given.height);
+        }
+        Ok(if given.allow_host_copy { options.allow_host_copy() } else { options })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_window_new(
+    title: Text,
+    options: In<gf_window_options>,
+    out: Out<Handle<gf_window>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            Bound::new(|| Window::with(title.get("title")?, &options.options()?))
+                .map(gf_window::handle)
+        })
+    })
+}
+
+fn handles(
+    system: gf_window_system,
+    display: *mut c_void,
+    window: usize,
+) -> Option<(RawDisplayHandle, RawWindowHandle)> {
+    let display = NonNull::new(display);
+    Some(match system {
+        GF_WINDOW_WIN32 => (
+            WindowsDisplayHandle::new().into(),
+            Win32WindowHandle::new(NonZeroIsize::new(window as isize)?).into(),
+        ),
+        GF_WINDOW_XLIB => (
+            XlibDisplayHandle::new(Some(display?), 0).into(),
+            XlibWindowHandle::new(window as _).into(),
+        ),
+        GF_WINDOW_XCB => (
+            XcbDisplayHandle::new(Some(display?), 0).into(),
+            XcbWindowHandle::new(NonZeroU32::new(window as u32)?).into(),
+        ),
+        GF_WINDOW_WAYLAND => (
+            WaylandDisplayHandle::new(display?).into(),
+            WaylandWindowHandle::new(NonNull::new(window as _)?).into(),
+        ),
+        _ => return None,
+    })
+}
+
+/// Presents into a window of yours, which outlives the result. Its events stay yours.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_window_from_raw(
+    system: gf_window_system,
+    display: *mut c_void,
+    window: usize,
+    options: In<gf_window_options>,
+    out: Out<Handle<gf_window>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            let Some((display, window)) = handles(system, display, window) else {
+                fail!(InvalidArgument, "{window:#x} of {display:p} is no window of system {system}; see gf_window_system");
+            };
+            // SAFETY: the caller's promise.
+            Bound::new(|| unsafe { Window::from_raw(display, window, &options.options()?) }).map(gf_window::handle)
+        })
+    })
+}
+
+/// Gives `work` the window, and the picture in a frame or a tensor.
+fn with_picture<T>(
+    window: Handle<gf_window>,
+    picture: *const c_void,
+    spec: In<gf_tensor_spec>,
+    work: impl FnOnce(&mut Window, Picture) -> Result<T>,
+) -> Result<T> {
+    window.get()?.with(|window| {
+        let Ok(tensor) = Handle::<gf_tensor>::from_pointer(picture).get() else {
+            return work(
+                window,
+                (&Handle::<gf_frame>::from_pointer(picture).get()?.read()?.frame()).into(),
+            );
+        };
+        let (reading, convert) = (tensor.read()?, spec.convert()?);
+        let view = reading.view();
+        work(
+            window,
+            if spec.is_null() { (&view).into() } else { Picture::tensor(&view, convert.spec()) },
+        )
+    })
+}
+
+/// Fits a `gf_frame` or a `gf_tensor` to the window, and presents it. A tensor is read by `spec` or, if
+/// that is NULL, as its shape implies. A closed or minimised window skips it, which `shown` tells if it is
+/// not NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_window_show(
+    window: Handle<gf_window>,
+    picture: *const c_void,
+    spec: In<gf_tensor_spec>,
+    shown: Out<bool>,
+) -> gf_status {
+    call(|| {
+        shown.offer(with_picture(window, picture, spec, |window, picture| window.show(picture))?)
+    })
+}
+
+/// Keeps a picture on show until a key is pressed, or the window is closed, which gives `GF_KEY_NONE`.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_window_show_until_key(
+    window: Handle<gf_window>,
+    picture: *const c_void,
+    spec: In<gf_tensor_spec>,
+    out: Out<gf_key>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            with_picture(window, picture, spec, |window, picture| window.show_until_key(picture))
+                .map(number_of)
+        })
+    })
+}
+
+/// The oldest key press not yet taken, or `GF_KEY_NONE`, without waiting.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_window_next_key(window: Handle<gf_window>, out: Out<gf_key>) -> gf_status {
+    call(|| out.fill(|| window.get()?.with(|window| Ok(number_of(window.next_key())))))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_window_get_info(
+    window: Handle<gf_window>,
+    info: Out<gf_window_info>,
+) -> gf_status {
+    call(|| {
+        let (is_open, size) = window.get()?.with(|window| Ok((window.is_open(), window.size())))?;
+        info.describe(|info| {
+            (info.is_open, (info.width, info.height)) = (is_open, size.unwrap_or_default());
+            Ok(())
+        })
+    })
+}
+
+/// The route of the last picture shown: its `write` is what reaching the screen costs.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_window_get_route(
+    window: Handle<gf_window>,
+    route: Out<gf_route>,
+) -> gf_status {
+    call(|| {
+        window.get()?.with(|window| match window.route() {
+            Some(own) => route.set(own),
+            None => fail!(NotFound, "the window has shown no picture, so it has no route yet"),
+        })
+    })
+}
+
+/// Asks for a new size, which the desktop may refuse.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_window_resize(
+    window: Handle<gf_window>,
+    width: u32,
+    height: u32,
+) -> gf_status {
+    call(|| window.get()?.with(|window| window.resize(width, height)))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_window_set_title(window: Handle<gf_window>, title: Text) -> gf_status {
+    call(|| window.get()?.with(|window| title.get("title").map(|title| window.set_title(title))))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_window_set_vsync(window: Handle<gf_window>, vsync: bool) -> gf_status {
+    call(|| {
+        window.get()?.with(|window| {
+            window.set_vsync(vsync);
+            Ok(())
+        })
+    })
+}
