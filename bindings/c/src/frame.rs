@@ -181,6 +181,12 @@ pub extern "C" fn gf_image_get_transform(
     })
 }
 
+/// Another handle to the same frame, which lives on when that one is released.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_clone(frame: Handle<gf_frame>, out: Out<Handle<gf_frame>>) -> gf_status {
+    call(|| out.fill(|| Ok(gf_frame::handle(HeldFrame::clone(&**frame.get()?)))))
+}
+
 /// A view of a part of the picture, in upright coordinates. Results still map back to the whole.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_frame_crop(

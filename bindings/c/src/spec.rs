@@ -107,11 +107,17 @@ impl In<gf_tensor_spec> {
         spec = given.layout.apply(spec, TensorSpec::layout)?;
         spec = given.channels.apply(spec, TensorSpec::channels)?;
         let count = given.channels.get()?.map_or(3, |channels| channels.count());
+        // Values past the channels are passed on, to be refused, unless they only repeat a grey's.
+        let used = |values: [f32; 4]| {
+            let is_spare = |at: usize| values[at] == 0.0 || (at < 3 && values[at] == values[0]);
+            (count..4).rfind(|&at| !is_spare(at)).map_or(count, |at| at + 1)
+        };
         if given.mean != [0.0; 4] {
-            spec = spec.mean(&given.mean[..count]);
+            spec = spec.mean(&given.mean[..used(given.mean)]);
         }
         if given.std != [0.0; 4] {
-            spec = spec.std(&given.std.map(|std| if std == 0.0 { 1.0 } else { std })[..count]);
+            spec = spec
+                .std(&given.std.map(|std| if std == 0.0 { 1.0 } else { std })[..used(given.std)]);
         }
         plan(spec, given.stream)
     }

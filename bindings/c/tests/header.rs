@@ -78,14 +78,12 @@ fn section(module: &str) -> String {
         .unwrap()
         .write(&mut body);
     let title = source.lines().next().unwrap().trim_start_matches("//! ");
-    format!(
-        "\n// ---- {title} ----\n\n{}\n",
-        String::from_utf8(body)
-            .unwrap()
-            .replace("struct gf_", "gf_")
-            .replace("typedef gf_", "typedef struct gf_")
-            .trim()
-    )
+    // A file's own structs would be spelt with their tags, and no other's.
+    let body = String::from_utf8(body)
+        .unwrap()
+        .replace("typedef struct ", "\0")
+        .replace("struct gf_", "gf_");
+    format!("\n// ---- {title} ----\n\n{}\n", body.replace('\0', "typedef struct ").trim())
 }
 
 fn c_header() -> String {

@@ -1,0 +1,191 @@
+// Descriptions of pixels and tensors, and of what to make of them. Each `raw` is the C API's struct.
+#pragma once
+
+#include <gpuframe/device.hpp>
+#include <initializer_list>
+
+namespace gpuframe {
+
+// {x, y, width, height}.
+using Rect = gf_rect;
+
+inline gf_format_info info_of(Format format) {
+    return detail::ask<gf_format_info>(gf_format_get_info, detail::number(format));
+}
+inline std::string name_of(Format format) { return info_of(format).name; }
+inline Format format_named(const std::string& name) {
+    return Format{detail::get<gf_format>(gf_format_from_name, name.c_str())};
+}
+
+namespace detail {
+
+// To the C API an empty rectangle is none at all, which would hide the mistake.
+inline Rect filled(Rect rect) {
+    if (rect.width == 0 || rect.height == 0)
+        throw Error(GF_INVALID_ARGUMENT, "the rectangle has no pixels; make both sides at least 1");
+    return rect;
+}
+
+// A description whose setters can be chained.
+template <class Self, class T> struct Builder {
+    T raw = sized<T>();
+
+  protected:
+    template <class Field, class Value> Self& set(Field& field, Value value) {
+        field = static_cast<Field>(value);
+        return static_cast<Self&>(*this);
+    }
+    Self& set_size(uint32_t width, uint32_t height) {
+        filled({0, 0, width, height});
+        return set(raw.width, width), set(raw.height, height);
+    }
+};
+
+}  // namespace detail
+
+// How values are to be understood. The default suits ordinary RGB and video.
+struct Color {
+    gf_color raw{};
+
+    static Color yuv(Matrix matrix, Range range) { return Color().matrix(matrix).range(range); }
+    // As on an HDR desktop, with ordinary white at this many nits.
+    static Color scrgb(float white_nits) {
+        if (!(white_nits > 0))
+            throw Error(GF_INVALID_ARGUMENT, "the white level is not above 0 nits; give one such as 200");
+        Color color;
+        color.raw.white_nits = white_nits;
+        return color;
+    }
+    Color& matrix(Matrix value) { return raw.matrix = detail::number(value), *this; }
+    Color& range(Range value) { return raw.range = detail::number(value), *this; }
+    Color& siting(Siting value) { return raw.siting = detail::number(value), *this; }
+    // How many low bits of each 16-bit word are used.
+    Color& bits(uint32_t value) { return raw.bits = value, *this; }
+};
+
+// Describes stored pixels.
+struct FrameDesc : detail::Builder<FrameDesc, gf_frame_desc> {
+    FrameDesc(Format format, uint32_t width, uint32_t height) {
+        set(raw.format, format), set_size(width, height);
+    }
+    explicit FrameDesc(const gf_frame_desc& desc) { raw = desc; }
+
+    FrameDesc& pitch(size_t bytes) { return set(raw.pitch, bytes); }
+    // The rows that the first plane takes up, such as 1088 for 1080.
+    FrameDesc& stored_rows(uint32_t rows) { return set(raw.stored_rows, rows); }
+    FrameDesc& visible(Rect rect) { return set(raw.visible, detail::filled(rect)); }
+    FrameDesc& orientation(Orientation value) { return set(raw.orientation, value); }
+    FrameDesc& color(const Color& value) { return set(raw.color, value.raw); }
+    FrameDesc& desktop(int32_t x, int32_t y) { return set(raw.desktop_x, x), set(raw.desktop_y, y); }
+    // The bytes of one buffer that holds every plane.
+    size_t buffer_len() const { return detail::get<size_t>(gf_frame_desc_buffer_len, &raw); }
+};
+
+// Describes a tensor of two to four axes. Strides and the offset count elements.
+struct TensorDesc : detail::Builder<TensorDesc, gf_tensor_desc> {
+    TensorDesc(DType dtype, const std::vector<size_t>& shape) {
+        set(raw.dtype, dtype), set(raw.ndim, shape.size());
+        std::copy_n(shape.begin(), shape.size() > 4 ? 0 : shape.size(), raw.shape);
+    }
+
+    TensorDesc& strides(const std::vector<ptrdiff_t>& values) {
+        if (values.size() != raw.ndim) throw Error(GF_INVALID_ARGUMENT, "the strides are not one to an axis");
+        std::copy_n(values.begin(), values.size() > 4 ? 0 : values.size(), raw.strides);
+        return set(raw.has_strides, true);
+    }
+    TensorDesc& offset(size_t elements) { return set(raw.offset, elements); }
+};
+
+namespace detail {
+
+// The steps of both kinds of spec, which run in this order: crop, rotate, flip, colour, resize, pad.
+template <class Self, class T> struct Steps : Builder<Self, T> {
+    using Builder<Self, T>::raw;
+
+    static Self stretch(uint32_t width, uint32_t height) { return Self().size(width, height); }
+    static Self cover(uint32_t width, uint32_t height) { return stretch(width, height).fit(Fit::Cover); }
+    static Self letterbox(uint32_t width, uint32_t height) {
+        return stretch(width, height).fit(Fit::Letterbox);
+    }
+
+    // In upright coordinates.
+    Self& crop(Rect rect) { return this->set(raw.crop, filled(rect)); }
+    Self& rotate(Rotation value) { return this->set(raw.rotation, value); }
+    Self& flip(Flip value) { return this->set(raw.flip, value); }
+    // Repeats subsampled chroma instead of interpolating it, as OpenCV does.
+    Self& nearest_chroma() { return this->set(raw.nearest_chroma, true); }
+    Self& transfer(Transfer value) { return this->set(raw.transfer, value); }
+    Self& size(uint32_t width, uint32_t height) { return this->set_size(width, height); }
+    Self& fit(Fit value) { return this->set(raw.fit, value); }
+    Self& filter(Filter value) { return this->set(raw.filter, value); }
+    // The letterbox's colour: 114 each unless told.
+    Self& pad(uint8_t red, uint8_t green, uint8_t blue) {
+        raw.pad[0] = red, raw.pad[1] = green, raw.pad[2] = blue;
+        return this->set(raw.has_pad, true);
+    }
+    // Runs the work there, and not on the target's or the frame's stream.
+    Self& on(const Stream& stream) { return stream_ = stream, this->set(raw.stream, stream.handle()); }
+
+  private:
+    Stream stream_;
+};
+
+}  // namespace detail
+
+// What image to make of a frame: by default an upright copy. A bare Format converts to one.
+struct ImageSpec : detail::Steps<ImageSpec, gf_image_spec> {
+    ImageSpec(Format value = Format::Default) { format(value); }
+
+    ImageSpec& format(Format value) { return set(raw.format, value); }
+    ImageSpec& color(const Color& value) { return set(raw.color, value.raw), set(raw.has_color, true); }
+};
+
+// What tensor to make of frames: by default NCHW, RGB and f32, from 0 to 1.
+struct TensorSpec : detail::Steps<TensorSpec, gf_tensor_spec> {
+    TensorSpec& dtype(DType value) { return set(raw.dtype, value); }
+    TensorSpec& f16() { return dtype(DType::F16); }
+    TensorSpec& layout(Layout value) { return set(raw.layout, value); }
+    TensorSpec& channels(Channels value) { return set(raw.channels, value); }
+    // For (x - mean) / std: one value for all colour channels, or one for each in the tensor's order.
+    TensorSpec& mean(const std::vector<float>& values) { return spread(raw.mean, values); }
+    TensorSpec& std(const std::vector<float>& values) {
+        if (std::count(values.begin(), values.end(), 0.0f))
+            throw Error(GF_INVALID_ARGUMENT, "a std is 0; nothing can be divided by it");
+        return spread(raw.std, values);
+    }
+
+  private:
+    TensorSpec& spread(float (&to)[4], const std::vector<float>& values) {
+        size_t count = values.size();
+        if (count != 1 && count != 3 && count != 4)
+            throw Error(GF_INVALID_ARGUMENT, "give a mean or std 1, 3 or 4 values");
+        for (size_t at = 0; at < 3; at++) to[at] = values[at % count];
+        return set(to[3], count == 4 ? values[3] : 0.0f);
+    }
+};
+
+// Maps a result's coordinates back to the upright, uncropped frame, as pixel edges.
+struct Transform {
+    gf_transform raw{};
+
+    // Left, top, right and bottom.
+    std::array<double, 4> map_box(std::array<double, 4> box) const {
+        detail::check(gf_transform_map_boxes(&raw, false, box.data(), 1, box.data()));
+        return box;
+    }
+    std::array<double, 2> map_point(double x, double y) const {
+        std::array<double, 4> box = map_box({x, y, x, y});
+        return {box[0], box[1]};
+    }
+    // The map on to the desktop's pixels, for a screen capture.
+    Transform to_desktop() const {
+        Transform moved = *this;
+        moved.raw.matrix[0][2] += std::exchange(moved.raw.desktop_x, 0);
+        moved.raw.matrix[1][2] += std::exchange(moved.raw.desktop_y, 0);
+        return moved;
+    }
+    // The part of the result that holds the picture; the rest is padding.
+    Rect content() const { return raw.content; }
+};
+
+}  // namespace gpuframe

@@ -1,0 +1,122 @@
+// Your own CUDA C++, launched by us. Its device half is gpuframe.cuh.
+#pragma once
+
+#include <gpuframe/frame.hpp>
+
+namespace gpuframe {
+
+// One argument of a kernel. Numbers convert to one, and so do frames and tensors, to be read.
+class Arg {
+  public:
+    Arg(const Frame& frame) : Arg(GF_ARG_FRAME, frame) {}
+    Arg(const Tensor& tensor) : Arg(GF_ARG_TENSOR, tensor) {}
+    template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>> Arg(T value) {
+        raw_.size = sizeof(T) > 4 ? 8 : 4;
+        if constexpr (std::is_floating_point_v<T>) {
+            raw_.kind = GF_ARG_FLOAT, raw_.real = static_cast<double>(value);
+        } else {
+            raw_.kind = std::is_same_v<T, bool> ? GF_ARG_BOOL
+                        : std::is_signed_v<T>   ? GF_ARG_INT
+                                                : GF_ARG_UINT;
+            raw_.integer = static_cast<int64_t>(value);
+        }
+    }
+    // An object of ours, as the GF_ARG_ constant says.
+    template <class T> Arg(gf_arg_kind kind, const detail::Handle<T>& object)
+        : keep_(std::make_shared<detail::Handle<T>>(object)) {
+        raw_.kind = kind, raw_.pointer = object.handle();
+    }
+
+    // To be written: gf::Image<T>, gf::ColorsMut or T*.
+    static Arg mut(const Frame& frame) { return Arg(GF_ARG_FRAME_MUT, frame); }
+    static Arg mut(const Tensor& tensor) { return Arg(GF_ARG_TENSOR_MUT, tensor); }
+    static Arg texture(const Frame& frame) { return Arg(GF_ARG_TEXTURE_OBJECT, frame); }
+    static Arg surface(const Frame& frame) { return Arg(GF_ARG_SURFACE_OBJECT, frame); }
+    // A gf::TextureObjects, which for an empty frame is all zeros.
+    static Arg texture_objects(const Frame& frame) { return Arg(GF_ARG_TEXTURE_OBJECTS, frame); }
+    // Any other type, such as a struct or a pointer of your own.
+    template <class T> static Arg bytes(const T& value) {
+        static_assert(std::is_trivially_copyable_v<T>, "a kernel takes only the bytes");
+        auto copy = std::make_shared<T>(value);
+        return Arg({GF_ARG_BYTES, 0, copy.get(), sizeof(T), alignof(T), 0}, copy);
+    }
+    // A gf::Array of exactly this many.
+    static Arg array(const std::vector<Arg>& items) {
+        auto copy = std::make_shared<std::pair<std::vector<Arg>, std::vector<gf_arg>>>(items, raw(items));
+        return Arg({GF_ARG_ARRAY, 0, copy->second.data(), items.size(), 0, 0}, copy);
+    }
+
+    // Picks a plane of a frame that has several, counting from 0.
+    Arg& plane(uint32_t index) { return raw_.plane = index + 1, *this; }
+
+    // For the C API, for as long as `args` lives.
+    static std::vector<gf_arg> raw(const std::vector<Arg>& args) {
+        std::vector<gf_arg> all;
+        for (const Arg& arg : args) all.push_back(arg.raw_);
+        return all;
+    }
+
+  private:
+    Arg(const gf_arg& raw, std::shared_ptr<const void> keep) : raw_(raw), keep_(std::move(keep)) {}
+
+    gf_arg raw_{};
+    std::shared_ptr<const void> keep_;
+};
+
+// The shape of a launch. Sides that are left out are 1.
+struct Grid : detail::Builder<Grid, gf_grid> {
+    Grid(std::array<uint32_t, 3> blocks, std::array<uint32_t, 3> threads) {
+        if (blocks[0] == 0 || threads[0] == 0)
+            throw Error(GF_INVALID_ARGUMENT, "the grid has no threads; give each side at least 1");
+        std::copy(blocks.begin(), blocks.end(), raw.blocks),
+            std::copy(threads.begin(), threads.end(), raw.threads);
+    }
+    // One thread for each pixel, and some past the edges.
+    static Grid covering(uint32_t width, uint32_t height) {
+        return Grid({(width + 31) / 32, (height + 7) / 8}, {32, 8});
+    }
+
+    Grid& shared_bytes(uint32_t bytes) { return set(raw.shared_bytes, bytes); }
+};
+
+// How a launch ran.
+struct Dispatch {
+    explicit Dispatch(const char* hand_over) : is_in_queue(!hand_over), reason(hand_over ? hand_over : "") {}
+
+    bool is_in_queue;
+    // Why it was a hand-over.
+    std::string reason;
+};
+
+// A whole kernel or a per-pixel function, loaded on one GPU.
+class Kernel : public detail::Handle<gf_kernel> {
+  public:
+    using Handle::Handle;
+
+    // Compiles the function called `entry`. It needs NVRTC.
+    Kernel(const Device& device, const std::string& source, const std::string& entry)
+        : Handle(detail::get<gf_kernel*>(gf_kernel_new, device.handle(), source.c_str(), entry.c_str())) {}
+    // Compiles with no GPU, for `from_code` on machines with no NVRTC.
+    static std::string compile_ptx(const std::string& source, const std::string& entry) {
+        return detail::get<const char*>(gf_kernel_compile_ptx, source.c_str(), entry.c_str());
+    }
+    // Loads PTX, a cubin or a fatbin.
+    static Kernel from_code(const Device& device, const std::string& code, const std::string& entry) {
+        return detail::make<Kernel>(gf_kernel_from_code, device.handle(), code.data(), code.size(),
+                                    entry.c_str());
+    }
+
+    // Runs a per-pixel function in place. `args` follow the colour and the gf::Pixel or gf::Neighbors.
+    void apply(const Frame& frame, const std::vector<Arg>& args = {}) const {
+        detail::check(gf_kernel_apply(handle(), frame.handle(), Arg::raw(args).data(), args.size()));
+    }
+    // Launches a thread for each pixel of the first frame to write, or else of the first frame.
+    void launch(const std::vector<Arg>& args) const {
+        detail::check(gf_kernel_launch(handle(), nullptr, Arg::raw(args).data(), args.size()));
+    }
+    void launch_with(const Grid& grid, const std::vector<Arg>& args) const {
+        detail::check(gf_kernel_launch(handle(), &grid.raw, Arg::raw(args).data(), args.size()));
+    }
+};
+
+}  // namespace gpuframe

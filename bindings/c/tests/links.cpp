@@ -1,0 +1,193 @@
+// Links and loans, on OpenGL and Vulkan.
+#include <GL/glcorearb.h>
+
+#include <thread>
+
+#include "harness.hpp"
+
+namespace {
+
+constexpr uint32_t WIDTH = 13, HEIGHT = 6;
+
+struct Gl {
+    gl::Headless context;
+
+    template <class F> F get(const char* name) const {
+        return reinterpret_cast<F>(context.proc_address(name));
+    }
+
+    GLuint texture(const Bytes& rgba) const {
+        GLuint name = 0;
+        get<PFNGLGENTEXTURESPROC>("glGenTextures")(1, &name);
+        get<PFNGLBINDTEXTUREPROC>("glBindTexture")(GL_TEXTURE_2D, name);
+        get<PFNGLTEXIMAGE2DPROC>("glTexImage2D")(GL_TEXTURE_2D, 0, GL_RGBA8, WIDTH, HEIGHT, 0, GL_RGBA,
+                                                 GL_UNSIGNED_BYTE, rgba.data());
+        return name;
+    }
+
+    Bytes read(GLuint name) const {
+        Bytes rgba(WIDTH * HEIGHT * 4);
+        get<PFNGLBINDTEXTUREPROC>("glBindTexture")(GL_TEXTURE_2D, name);
+        get<PFNGLGETTEXIMAGEPROC>("glGetTexImage")(GL_TEXTURE_2D, 0, GL_RGBA, GL_UNSIGNED_BYTE, rgba.data());
+        return rgba;
+    }
+};
+
+// Runs `test(gl, options)` for each device.
+template <class Test> void with_gl(Test test) {
+    for (const Device& device : devices()) {
+        auto context = need("gl", [&] { return gl::Headless(gl::HeadlessOptions().device(device)); });
+        if (context) test(Gl{*context}, LinkOptions().device(device));
+    }
+}
+
+Bytes picture(unsigned seed) { return noise(WIDTH * HEIGHT * 4, seed); }
+
+Bytes upside_down(const Bytes& pixels) {
+    Bytes flipped;
+    for (auto row = pixels.end(); row != pixels.begin(); row -= WIDTH * 4)
+        flipped.insert(flipped.end(), row - WIDTH * 4, row);
+    return flipped;
+}
+
+}  // namespace
+
+TEST_CASE("a texture is read, edited and written") {
+    with_gl([](const Gl& gl, LinkOptions options) {
+        GLuint name = gl.texture(picture(1));
+        Texture texture = gl::link(name, options);
+        Route route = texture.route();
+        CHECK((route.api == "gl" && route.device == texture.device() && route.write &&
+               (route.read.host_copies == 0) == route.device.is_cuda()));
+        CHECK((texture.width() == WIDTH && texture.height() == HEIGHT && texture.format() == Format::Rgba8));
+        CHECK(texture.to_image(Format::Bgr8).to_vector() == pick(upside_down(picture(1)), 4, {2, 1, 0}));
+        texture.edit(ops::swap_rb);
+        CHECK(gl.read(name) == pick(picture(1), 4, {2, 1, 0, 3}));
+
+        Stream stream(texture.device());
+        texture.set_stream(stream);
+        texture.edit_as(Format::Bgr8, [&](const Frame& frame) {
+            CHECK(frame.stream().as_raw() == stream.as_raw());
+            CHECK(frame.export_mut().pitch() >= WIDTH * 3);
+            ops::swap_rb(frame);
+        });
+        CHECK(gl.read(name) == picture(1));
+
+        Image other = image_of(texture.device(), picture(2), FrameDesc(Format::Rgba8, WIDTH, HEIGHT));
+        TensorSpec spec = TensorSpec().channels(Channels::Rgba).mean({0.4f}).std({0.2f});
+        Tensor before = texture.to_tensor(spec);
+        texture.copy_from(other);
+        CHECK(gl.read(name) == upside_down(picture(2)));
+        texture.copy_from_tensor(before, spec);
+        CHECK(gl.read(name) == picture(1));
+        {
+            Loan loan = texture.begin(Mode::Write, Format::Bgra8);
+            loan.frame().copy_from(other);
+        }
+        CHECK(gl.read(name) == upside_down(picture(2)));
+        CHECK(
+            gl::link(gl.texture(picture(3)), options.orientation(Orientation::TopDown).visible({2, 1, 1, 1}))
+                .to_image()
+                .to_vector()[0] == picture(3)[(WIDTH + 2) * 4]);
+        CHECK_FAILS(gl::link(4242, options), GF_INVALID_RESOURCE, "4242");
+    });
+}
+
+TEST_CASE("a loan refuses others, and leaves nothing that can reach the texture") {
+    with_gl([](const Gl& gl, const LinkOptions& options) {
+        GLuint name = gl.texture(picture(1));
+        Texture texture = gl::link(name, options);
+        Context context = texture.context();
+        Frame escaped = texture.read([&](const Frame& frame) {
+            CHECK_FAILS(texture.to_image(), GF_BUSY, "on loan");
+            CHECK_FAILS(context.close(), GF_BUSY, "on loan");
+            CHECK_FAILS(ops::invert(frame), GF_READ_ONLY, "lend the texture to edit");
+            return frame.crop({1, 1, 2, 2});
+        });
+        CHECK_FAILS(escaped.to_image(), GF_CLOSED, "loan has ended");
+        CHECK_FAILS(Context::begin({texture, texture}), GF_BUSY, "twice");
+
+        auto spoil = [](const Frame& frame) {
+            ops::invert(frame), throw std::logic_error("the caller's own");
+        };
+        CHECK_THROWS_AS(texture.edit_as(Format::Rgba8, spoil), std::logic_error);
+        CHECK(gl.read(name) == picture(1));
+
+        std::thread([&] { CHECK_FAILS(texture.to_image(), GF_WRONG_CONTEXT, "current"); }).join();
+        std::thread([&] { CHECK_FAILS(gl.context.make_current(), GF_WRONG_CONTEXT, "thread"); }).join();
+        // The loan keeps what its caller lets go.
+        Loan loan = std::exchange(texture, {}).begin(Mode::Edit);
+        ops::swap_rb(loan.frame());
+        loan.end();
+        CHECK(gl.read(name) == pick(picture(1), 4, {2, 1, 0, 3}));
+
+        texture = gl::link(name, options);
+        Image kept = texture.to_image();
+        texture.context().close();
+        CHECK_FAILS(texture.to_image(), GF_CLOSED, "closed");
+        CHECK(kept.to_vector() == upside_down(gl.read(name)));
+    });
+}
+
+TEST_CASE("several textures share a hand-over, by a context or a ring") {
+    with_gl([](const Gl& gl, const LinkOptions& options) {
+        std::vector<GLuint> names;
+        std::vector<Texture> textures;
+        for (unsigned seed = 0; seed < 3; seed++)
+            names.push_back(gl.texture(picture(seed))), textures.push_back(gl::link(names[seed], options));
+        Loan loan = Context::begin({textures[0], {textures[2], Mode::Write}});
+        loan.frame(1).copy_from(loan.frame(0));
+        loan.end();
+        CHECK(gl.read(names[2]) == picture(0));
+
+        Ring ring(textures);
+        CHECK_FAILS(textures[0].width(), GF_CLOSED, "texture");
+        auto last_of_two = [&] {
+            ring.acquire(), ring.acquire();
+            CHECK(ring.unread() == 2);
+            return ring.read([](const std::vector<Frame>& frames) { return frames.at(1).to_vector(); });
+        };
+        CHECK(last_of_two() == upside_down(picture(1)));
+        CHECK(last_of_two() == upside_down(picture(0)));
+        CHECK(ring.acquire() == 1);
+    });
+}
+
+TEST_CASE("Vulkan's images and buffers are linked") {
+    constexpr int32_t BGRA8 = 44, UNDEFINED = 0, GENERAL = 1;
+    CHECK((vulkan::device_extensions().size() == 2 &&
+           vulkan::device_extensions(true).at(0) == std::string("VK_NVX_binary_import")));
+    for (const Device& device : devices()) {
+        auto headless = need("vulkan", [&] { return vulkan::Headless(device); });
+        if (!headless) return;
+        LinkOptions options = LinkOptions().device(device);
+        Image source = image_of(device, picture(5), FrameDesc(Format::Rgba8, WIDTH, HEIGHT));
+        vulkan::ImageDesc desc(BGRA8, WIDTH, HEIGHT, 0);
+        vulkan::Image image = headless->create_image(desc);
+        vulkan::Buffer buffer = headless->create_buffer(4096, 0);
+        Texture texture = headless->link(image, GENERAL, options);
+        vulkan::set_layouts(texture, UNDEFINED, GENERAL);
+        texture.copy_from(source);
+        headless->link_buffer(buffer, 256, FrameDesc(Format::Rgba8, WIDTH, HEIGHT).pitch(64), options)
+            .copy_from(source);
+
+        // The same device as a caller would adopt it, with the same objects by their raw handles.
+        gf_vulkan_queue_desc raw = headless->desc();
+        vulkan::Queue queue(
+            vulkan::QueueDesc(raw.instance, raw.physical_device, raw.device, raw.queue, raw.family)
+                .loader(raw.loader));
+        options.allow_host_copy();
+        Texture again =
+            queue.link(vulkan::Image::from_raw(image.as_raw(), vulkan::ImageDesc(BGRA8, WIDTH, HEIGHT, 3)),
+                       GENERAL, options);
+        CHECK(again.to_image().to_vector() == pick(picture(5), 4, {2, 1, 0, 3}));
+        Texture row = queue.link_buffer(vulkan::Buffer::from_raw(buffer.as_raw(), 4096, 3), 256 + 64,
+                                        FrameDesc(Format::Gray8, 2, 1), options);
+        CHECK(row.to_image().to_vector() == Bytes{picture(5)[WIDTH * 4], picture(5)[WIDTH * 4 + 1]});
+        queue.close();
+        CHECK_FAILS(again.to_image(), GF_CLOSED, "closed");
+        CHECK_FAILS(vulkan::Import(-1, 4096, false, device.uuid()).link_image(desc), GF_INVALID_RESOURCE,
+                    "-1 is no handle");
+        CHECK_FAILS(vulkan::set_timeline(texture, 1, 2), GF_INVALID_ARGUMENT, "gf_vulkan_set_timeline");
+    }
+}
