@@ -17,7 +17,7 @@ pub use tensor::{HeldTensor, TensorReading, TensorWriting};
 pub use crate::kernel::Wants;
 pub use crate::link::Mode;
 
-use crate::device::cuda::Event;
+use crate::device::cuda::{Event, ordinal_of};
 use crate::{Device, Kernel, Stream};
 
 /// CUDA's legacy default stream.
@@ -44,6 +44,11 @@ pub fn keep_stream_owner(stream: &Stream, owner: Owner) {
     if stream != stream.device().legacy_stream() {
         stream.keep(owner);
     }
+}
+
+/// The GPU whose memory `address` is in.
+pub fn device_of(address: u64) -> crate::Result<Device> {
+    Device::cuda(ordinal_of(address)?)
 }
 
 /// Gives a test of whether the work queued on `stream` so far is done, for a wait that can be interrupted.

@@ -128,6 +128,15 @@ impl HeldTensor {
         unsafe { Self::borrowed(Device::cpu().stream(), Arc::new(words), true, address, desc) }
     }
 
+    /// A copy on the same device, with the same strides.
+    pub fn copy(&self) -> Result<Self> {
+        if !self.device().is_cuda() {
+            return self.download();
+        }
+        let (tensor, desc) = self.read()?.view().copy_on_gpu()?;
+        Self::from(tensor).view_as(desc)
+    }
+
     /// Packs one picture of any strides into the stored pixels of a new image of `desc`, which is grey,
     /// RGB or Bayer. The tensor's channels are in the format's order; missing alpha is opaque.
     pub fn pack(&self, layout: Layout, desc: FrameDesc) -> Result<Image> {

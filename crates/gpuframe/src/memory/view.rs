@@ -7,7 +7,7 @@ use super::{Access, Export, Plane, check_element, in_order};
 use crate::device::cpu::Memory;
 use crate::device::cuda::Side;
 use crate::error::{during, ensure, error};
-use crate::{DType, Device, Element, Result, Stream, TensorDesc};
+use crate::{DType, Device, Element, Result, Stream, Tensor, TensorDesc};
 
 /// A view of a tensor to read, such as a model's output, with any strides.
 #[derive(Clone)]
@@ -125,6 +125,18 @@ impl<'a> TensorView<'a> {
             None => unsafe { to.cast::<u8>().copy_from_nonoverlapping(start as *const u8, len) },
         }
         Ok((words, self.origin - start))
+    }
+
+    /// Queues a copy of all the bytes that it reaches on a GPU; gives it with the view's place in it.
+    pub(crate) fn copy_on_gpu(&self) -> Result<(Tensor, TensorDesc)> {
+        let ((start, len), stream) = ((self.span.0, self.span.1 as usize), self.access.stream);
+        let (size, queue) = (self.dtype().size(), stream.queue().expect("a GPU's stream"));
+        let tensor = Tensor::unfilled(stream, self.dtype(), &[1, len / size])?;
+        let (from, to) = (Side::Device(start, len), Side::Device(tensor.view().origin, len));
+        // SAFETY: both sides hold `len` bytes, and are kept in order.
+        let copy = || unsafe { queue.copy(from, to, len, 1) };
+        in_order(stream, std::iter::once(self.access), Some(tensor.view().access), copy)?;
+        Ok((tensor, self.desc.clone().offset((self.origin - start) as usize / size)))
     }
 
     fn host_spans(&self) -> [(u64, u64); 3] {

@@ -99,6 +99,17 @@ impl From<Side> for CopySide {
     }
 }
 
+/// The number of the GPU whose memory `address` is in.
+pub(crate) fn ordinal_of(address: u64) -> Result<usize> {
+    super::gpus()?;
+    let (attribute, mut ordinal) = (sys::POINTER_DEVICE_ORDINAL, -1i32);
+    let slot = std::ptr::from_mut(&mut ordinal).cast();
+    // SAFETY: the slot has room for an int; the address is looked up, not followed.
+    unsafe { call!(sys::driver()?, cuPointerGetAttributes(1, &attribute, &slot, address))? };
+    usize::try_from(ordinal)
+        .map_err(|_| error!(InvalidArgument, "{address:#x} is not a device pointer"))
+}
+
 impl Queue {
     /// # Safety
     /// Both sides hold the rows, and stay valid and otherwise untouched until the copy is done.

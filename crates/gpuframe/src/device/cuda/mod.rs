@@ -19,7 +19,7 @@ pub(crate) use function::{Function, Parameters, UserModule};
 pub(crate) use gpu::{Current, Gpu, GpuInfo, gpus};
 pub(crate) use graphics::Registration;
 pub(crate) use launch::{Module, Tables};
-pub(crate) use memory::{Allocation, Pin, Side};
+pub(crate) use memory::{Allocation, Pin, Side, ordinal_of};
 pub(crate) use nvrtc::Nvrtc;
 pub(crate) use queue::{Event, Queue};
 pub(crate) use texture::{PitchedTexture, TextureKey};
