@@ -1,0 +1,142 @@
+"""Graphics textures into CUDA images and tensors, and back, without touching the CPU.
+
+    import gpuframe as gf
+
+    texture = gf.gl.link(texture_id)  # once; or gf.d3d11.link, and so on
+    x = torch.from_dlpack(texture.to_tensor(size=(640, 640), fit="letterbox", dtype="float16"))
+
+Screens and cameras are each a `Source`, and `frame()` views an array. All take the same calls.
+"""
+
+import sys
+from typing import TYPE_CHECKING
+
+from . import _native
+from ._errors import (
+    BufferTooSmallError,
+    BusyError,
+    ClosedError,
+    DeniedError,
+    DeviceLostError,
+    DisconnectedError,
+    DriverError,
+    Error,
+    InvalidArgumentError,
+    InvalidResourceError,
+    LimitExceededError,
+    NotFoundError,
+    OutOfMemoryError,
+    ReadOnlyError,
+    TimeoutError,
+    UnavailableError,
+    UnsupportedError,
+    WrongContextError,
+    WrongDeviceError,
+    WrongTypeError,
+)
+from ._native import (
+    Arg,
+    CameraMode,
+    Captured,
+    Context,
+    Convert,
+    Device,
+    Download,
+    Export,
+    Feed,
+    Frame,
+    FrameSet,
+    Image,
+    Kernel,
+    Loan,
+    Plane,
+    Rig,
+    Ring,
+    Source,
+    Stream,
+    Tensor,
+    Texture,
+    Transform,
+    Window,
+    frame,
+    tensor,
+)
+from ._native import __version__ as __version__
+from ._records import Color, Cost, ExportedPlane, Route, SourceInfo, Stats
+
+# The submodules are compiled into `_native`. Those of another system are missing.
+if not TYPE_CHECKING:
+    for _name in ("d3d9", "d3d11", "egl", "gl", "ops", "vulkan"):
+        if _module := vars(_native).pop(_name, None):
+            _native.__all__.remove(_name)
+            globals()[_name] = sys.modules[f"gpuframe.{_name}"] = _module
+
+    def __getattr__(name):
+        system = {"d3d9": "Windows", "d3d11": "Windows", "egl": "Linux"}.get(name)
+        reason = f": it is only on {system}" if system else ""
+        raise AttributeError(f"module 'gpuframe' has no attribute {name!r}{reason}")
+else:
+    from . import gl, ops, vulkan
+
+    if sys.platform == "win32":
+        from . import d3d9 as d3d9
+        from . import d3d11 as d3d11
+    else:
+        from . import egl as egl
+
+__all__ = [
+    "Arg",
+    "BufferTooSmallError",
+    "BusyError",
+    "CameraMode",
+    "Captured",
+    "ClosedError",
+    "Color",
+    "Context",
+    "Convert",
+    "Cost",
+    "DeniedError",
+    "Device",
+    "DeviceLostError",
+    "DisconnectedError",
+    "Download",
+    "DriverError",
+    "Error",
+    "Export",
+    "ExportedPlane",
+    "Feed",
+    "Frame",
+    "FrameSet",
+    "Image",
+    "InvalidArgumentError",
+    "InvalidResourceError",
+    "Kernel",
+    "LimitExceededError",
+    "Loan",
+    "NotFoundError",
+    "OutOfMemoryError",
+    "Plane",
+    "ReadOnlyError",
+    "Rig",
+    "Ring",
+    "Route",
+    "Source",
+    "SourceInfo",
+    "Stats",
+    "Stream",
+    "Tensor",
+    "Texture",
+    "TimeoutError",
+    "Transform",
+    "UnavailableError",
+    "UnsupportedError",
+    "Window",
+    "WrongContextError",
+    "WrongDeviceError",
+    "WrongTypeError",
+    "frame",
+    "gl",
+    "ops",
+    "tensor",
+    "vulkan",
+]

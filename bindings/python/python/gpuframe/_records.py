@@ -1,0 +1,82 @@
+"""Plain data that the library takes and gives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ._native import CameraMode, Device
+
+
+@dataclass(frozen=True)
+class Color:
+    """How a frame's values are to be understood. The defaults suit ordinary RGB and video."""
+
+    matrix: str | None = None
+    """For YUV: "bt601", "bt709" or "bt2020". None is BT.709 from 720 rows up, else BT.601."""
+    range: str = "limited"
+    """For YUV: "limited" or "full"."""
+    siting: str = "left"
+    """For subsampled YUV: "left", "center" or "top-left"."""
+    white_nits: float | None = None
+    """Tags RGB as scRGB, as on an HDR desktop, with ordinary white at this many nits."""
+    bits: int | None = None
+    """For 16-bit words: how many of their low bits hold a sample."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What one direction of a hand-over costs, beyond the work that you ask for."""
+
+    gpu_copies: int
+    host_copies: int
+    host_waits: int
+
+
+@dataclass(frozen=True)
+class Route:
+    """What a link, a source or a window does for each frame, and why. It prints as one line."""
+
+    api: str
+    device: Device
+    read: Cost
+    write: Cost | None
+    """None if the resource cannot be written."""
+    reasons: tuple[str, ...]
+    _text: str = field(repr=False, compare=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+
+@dataclass(frozen=True)
+class Stats:
+    """Running totals for one device. In a steady loop only `launches` grows."""
+
+    allocations: int
+    registrations: int
+    texture_objects: int
+    launches: int
+    compilations: int
+
+
+@dataclass(frozen=True)
+class SourceInfo:
+    """A screen, a window or a camera that can be opened."""
+
+    name: str
+    """What `Source` takes for it."""
+    title: str
+    position: tuple[int, int]
+    size: tuple[int, int]
+    modes: tuple[CameraMode, ...]
+
+
+@dataclass(frozen=True)
+class ExportedPlane:
+    """Where a plane is: at an address with a pitch in bytes, or in a CUDA array with its objects."""
+
+    address: int | None
+    pitch: int | None
+    array: int | None = None
+    texture: int | None = None
+    surface: int | None = None

@@ -1,0 +1,19 @@
+from typing import final
+
+from typing_extensions import Unpack
+
+from ._native import Texture
+from ._types import DeviceLike, Handle, LinkOptions
+
+__all__ = ["OwnedDevice", "create_device", "link", "retarget"]
+
+def link(resource: Handle, **options: Unpack[LinkOptions]) -> Texture: ...
+def retarget(texture: Texture, resource: Handle, layer: int = 0) -> None: ...
+def create_device(device: DeviceLike = None) -> OwnedDevice: ...
+
+@final
+class OwnedDevice:
+    @property
+    def handle(self) -> int: ...
+    @property
+    def adapter_name(self) -> str: ...

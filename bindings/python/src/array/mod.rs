@@ -1,0 +1,12 @@
+//! Arrays in from other libraries, and ours out to them.
+
+mod dlpack;
+mod foreign;
+mod pixels;
+mod protocols;
+mod view;
+
+pub use dlpack::CurrentStream;
+pub use foreign::Foreign;
+pub use pixels::{frame_of, frame_of_planes};
+pub use protocols::Array;

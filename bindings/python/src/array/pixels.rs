@@ -1,0 +1,404 @@
+//! An array as a frame: its shape says the format, and its strides the pitch and the orientation.
+
+use std::sync::Arc;
+
+use gpuframe::held::{HeldFrame, Owner};
+use gpuframe::{DType, Format, Frame, FrameDesc, Layout, MAX_SIDE, Orientation, Stream};
+use pyo3::prelude::*;
+use smallvec::SmallVec;
+
+use super::Foreign;
+use crate::error::{Result, bail, ensure};
+use crate::options::{Described, implied_layout};
+
+/// A frame of the planes at these addresses and pitches.
+///
+/// # Safety
+/// They hold `desc`'s pixels on `home`'s device for as long as `owner` lives.
+pub unsafe fn frame_of_planes(
+    home: &Stream,
+    (owner, is_writable): (Owner, bool),
+    planes: &[(u64, usize)],
+    desc: FrameDesc,
+) -> Result<HeldFrame> {
+    desc.buffer_len()?;
+    let host_plane = |(plane, &(address, pitch)): (usize, &(u64, usize))| {
+        let (bytes, rows) = desc.format.plane_size(plane, desc.width, desc.height);
+        let len = pitch.saturating_mul(rows.saturating_sub(1)).saturating_add(bytes);
+        ensure!(
+            address != 0 && len <= gpuframe::MAX_BYTES && address.checked_add(len as u64).is_some(),
+            InvalidArgument,
+            "there is no plane at {address:#x} with a pitch of {pitch}; check both"
+        );
+        // SAFETY: the caller's promise.
+        gpuframe::Result::Ok((
+            unsafe { std::slice::from_raw_parts(address as *const u8, len) },
+            pitch,
+        ))
+    };
+    // SAFETY: the caller's promise.
+    unsafe {
+        Ok(HeldFrame::borrowed(home, owner, is_writable, |home| match home.device().is_cuda() {
+            true => Frame::from_device_planes(home, planes, desc),
+            false => {
+                let planes = planes.iter().enumerate().map(host_plane);
+                Frame::from_host_planes(
+                    &planes.collect::<gpuframe::Result<SmallVec<[_; 3]>>>()?,
+                    desc,
+                )
+            }
+        })?)
+    }
+}
+
+/// The length of an axis, and its stride in bytes.
+type Axis = (usize, isize);
+
+/// An array's rows, columns and channels.
+struct Axes {
+    y: Axis,
+    x: Axis,
+    channels: Axis,
+}
+
+impl Axes {
+    fn of(array: &Foreign, layout: Layout) -> Result<Self> {
+        let (shape, bytes) = (&array.shape, array.element_bytes() as isize);
+        let axis = |index: usize| (shape[index], array.strides[index].saturating_mul(bytes));
+        let first = match shape[..] {
+            [_, _] => return Ok(Self { y: axis(0), x: axis(1), channels: (1, bytes) }),
+            [_, _, _] => 0,
+            [1, _, _, _] => 1,
+            [_, _, _, _] => bail!(
+                InvalidArgument,
+                "the shape {shape:?} is a batch, and a frame is one picture; give one item, or a list \
+                 of them to Convert.run"
+            ),
+            _ => bail!(
+                InvalidArgument,
+                "the shape {shape:?} is no picture; give (height, width) or (height, width, channels), \
+                 or a flat buffer with its format and size"
+            ),
+        };
+        let [a, b, c] = [first, first + 1, first + 2].map(axis);
+        Ok(match layout {
+            Layout::Chw => Self { channels: a, y: b, x: c },
+            _ => Self { y: a, x: b, channels: c },
+        })
+    }
+
+    fn size(&self) -> Result<(u32, u32)> {
+        let (width, height) = (self.x.0, self.y.0);
+        ensure!(
+            width.max(height) <= MAX_SIDE as usize,
+            LimitExceeded,
+            "the array's size {width}x{height} is too large; keep both sides within {MAX_SIDE}"
+        );
+        Ok((width as u32, height as u32))
+    }
+
+    /// The pitch, if pixels of `bytes` run along `along`, either way, in rows that do not overlap.
+    fn pitch(along: Axis, across: Axis, bytes: usize) -> Option<usize> {
+        let row = along.0 * bytes;
+        let pitch = if across.0 == 1 { row } else { across.1.unsigned_abs() };
+        ((along.0 == 1 || along.1.unsigned_abs() == bytes) && pitch >= row).then_some(pitch)
+    }
+
+    /// The pitch of upright rows with their channels in order.
+    fn plain_pitch(&self, sample: usize) -> Option<usize> {
+        let forward = |axis: Axis| axis.0 == 1 || axis.1 > 0;
+        let in_order = self.channels.0 == 1 || self.channels.1 == sample as isize;
+        Self::pitch(self.x, self.y, self.channels.0 * sample)
+            .filter(|_| in_order && forward(self.x) && forward(self.y))
+    }
+
+    /// Finds rows in memory that some orientation and channel order make this picture of. Gives their
+    /// place, counted from the first element, and their pitch.
+    fn stored(&self, desc: &mut FrameDesc, sample: usize) -> Option<(i64, usize)> {
+        use Orientation::*;
+        let back = |axis: Axis| axis.0 > 1 && axis.1 < 0;
+        let (count, step) = self.channels;
+        let format = match desc.format {
+            format if count == 1 || step == sample as isize => format,
+            Format::Rgb8 if step == -1 => Format::Bgr8,
+            Format::Bgr8 if step == -1 => Format::Rgb8,
+            _ => return None,
+        };
+        let (upright, turned) = (
+            [TopDown, Mirrored, BottomUp, Rotate180],
+            [Transposed, Rotate90, Rotate270, Transverse],
+        );
+        let (pitch, orientations, size) = match Self::pitch(self.x, self.y, count * sample) {
+            Some(pitch) => (pitch, upright, (desc.width, desc.height)),
+            None => {
+                (Self::pitch(self.y, self.x, count * sample)?, turned, (desc.height, desc.width))
+            }
+        };
+        desc.orientation = orientations[usize::from(back(self.x)) + 2 * usize::from(back(self.y))];
+        (desc.format, (desc.width, desc.height)) = (format, size);
+        let lowest = |axis: Axis| (axis.0 as i64 - 1).saturating_mul(axis.1 as i64).min(0);
+        Some((
+            [self.y, self.x, self.channels].map(lowest).into_iter().fold(0, i64::saturating_add),
+            pitch,
+        ))
+    }
+}
+
+fn sample_bytes(format: Format) -> usize {
+    format.dtype().map_or(1, DType::size)
+}
+
+/// The samples in one element of a plane.
+pub fn channels_of(format: Format, plane: usize) -> usize {
+    match (plane, format.plane_count()) {
+        (0, _) => format.plane_size(0, 2, 1).0 / 2 / sample_bytes(format),
+        (_, 2) => 2,
+        _ => 1,
+    }
+}
+
+/// The narrowest format that holds these samples.
+fn implied_format(array: &Foreign, channels: usize) -> Result<Format> {
+    Ok(match (array.dtype()?, channels) {
+        (DType::U8, 1) => Format::Gray8,
+        (DType::U8, 3) => Format::Rgb8,
+        (DType::U8, 4) => Format::Rgba8,
+        (DType::U16, 1) => Format::Gray16,
+        (DType::U16, 3 | 4) => Format::Rgba16,
+        (DType::F16, 3 | 4) => Format::Rgba16f,
+        (_, 1) => Format::R32f,
+        (_, 3 | 4) => Format::Rgba32f,
+        _ => bail!(
+            InvalidArgument,
+            "the shape {:?} has {channels} channels; give 1, 3 or 4, or name the format",
+            array.shape
+        ),
+    })
+}
+
+fn check_dtype(array: &Foreign, format: Format) -> Result<()> {
+    let wanted = format.dtype().unwrap_or(DType::U8);
+    ensure!(
+        array.dtype().is_ok_and(|dtype| dtype == wanted),
+        WrongType,
+        "the array's dtype is {}, and {format} has {}; convert it, or name another format",
+        array.element_name(),
+        crate::values::dtype_name(wanted)
+    );
+    Ok(())
+}
+
+/// One array or several as a frame. It is a copy if no frame has the array's strides, unless `copy` is false.
+pub fn frame_of(
+    py: Python,
+    arrays: &[Foreign],
+    format: Option<Format>,
+    size: Option<(u32, u32)>,
+    told: &Described,
+    copy: Option<bool>,
+) -> Result<HeldFrame> {
+    let is_padded = told.desc.pitch.is_some() || told.desc.stored_rows.is_some();
+    match (arrays, format, size) {
+        ([array], Some(format), Some(size)) => of_buffer(array, told.of(format, size)),
+        _ if size.is_some() || is_padded => bail!(
+            InvalidArgument,
+            "size, pitch and stored_rows describe one flat buffer, which needs its format and size; \
+             leave them out for arrays whose shapes tell"
+        ),
+        ([array], Some(format), _) if format.plane_count() > 1 => of_stacked(array, format, told),
+        ([array], ..) => of_picture(py, array, format, told, copy),
+        (_, Some(format), _) => of_planes(arrays, format, told),
+        _ => bail!(InvalidArgument, "{} planes were given with no format; name it", arrays.len()),
+    }
+}
+
+fn of_picture(
+    py: Python,
+    array: &Foreign,
+    given: Option<Format>,
+    told: &Described,
+    copy: Option<bool>,
+) -> Result<HeldFrame> {
+    let layout = told.layout.unwrap_or_else(|| match (given, &array.shape[..]) {
+        (Some(format), [.., _, _, last]) if *last == channels_of(format, 0) => Layout::Hwc,
+        _ => implied_layout(&array.shape, Layout::Hwc),
+    });
+    let axes = Axes::of(array, layout)?;
+    let (count, sample) = (axes.channels.0, array.element_bytes());
+    let format = given.map_or_else(|| implied_format(array, count), Ok)?;
+    let is_word = format == Format::Rgb10a2 && (count, sample) == (1, 4) && array.dtype().is_err();
+    if given.is_some() && !is_word {
+        check_dtype(array, format)?;
+        ensure!(
+            count == channels_of(format, 0),
+            InvalidArgument,
+            "the shape {:?} has {count} channels, and {format} has {}; name another format",
+            array.shape,
+            channels_of(format, 0)
+        );
+    }
+    let mut desc = told.of(format, axes.size()?);
+    ensure!(
+        !format.is_yuv() || desc.width.is_multiple_of(2),
+        InvalidArgument,
+        "the shape {:?} ends in half a pair of {format} pixels; give an even width",
+        array.shape
+    );
+    let is_stored =
+        given.is_some() || format.dtype() == array.dtype().ok() && count == channels_of(format, 0);
+    // What the caller says of stored pixels is of the array as they see it.
+    let may_turn = desc.orientation == Orientation::TopDown
+        && desc.visible.is_none()
+        && !(format.is_yuv() || format.is_bayer());
+    let found = match axes.plain_pitch(sample) {
+        _ if !is_stored => None,
+        Some(pitch) => Some((0, pitch)),
+        None => may_turn.then(|| axes.stored(&mut desc, sample)).flatten(),
+    };
+    if let Some((offset, pitch)) = found {
+        let planes = [(array.address.wrapping_add_signed(offset), pitch)];
+        // SAFETY: these are the array's own elements.
+        return unsafe {
+            frame_of_planes(&array.home, (array.owner.clone(), array.is_writable), &planes, desc)
+        };
+    }
+    let can_pack = !format.is_yuv() && format != Format::Rgb10a2;
+    ensure!(
+        can_pack && copy != Some(false),
+        InvalidArgument,
+        "a {} array of shape {:?} and strides {:?} (in elements) is not rows of {format} pixels, so it \
+         cannot be used in place; give a contiguous (height, width, channels) one of a format's dtype",
+        array.element_name(),
+        array.shape,
+        array.strides
+    );
+    let tensor = array.tensor()?;
+    // As a capture it is read-only: what was written to it would never reach the array.
+    Ok(gpuframe::Captured::from(py.detach(|| tensor.pack(layout, desc))?).into())
+}
+
+fn of_buffer(array: &Foreign, desc: FrameDesc) -> Result<HeldFrame> {
+    let Some(len) = array.dense_len() else {
+        bail!(
+            InvalidArgument,
+            "the array has the strides {:?}, and a size describes a flat buffer; give a contiguous \
+             array, or leave the size out",
+            array.strides
+        );
+    };
+    let is_bytes = array.element_bytes() == 1 || desc.format.dtype().is_none();
+    if !is_bytes {
+        check_dtype(array, desc.format)?;
+    }
+    let Foreign { home, owner, is_writable, address, .. } = array;
+    // SAFETY: the owner keeps `len` bytes. On a GPU the slice is not made, and the planes are checked
+    // against `len` here.
+    unsafe {
+        Ok(HeldFrame::borrowed(home, owner.clone(), *is_writable, |home| {
+            if !home.device().is_cuda() {
+                return Frame::from_host(
+                    std::slice::from_raw_parts(*address as *const u8, len),
+                    desc,
+                );
+            }
+            Frame::from_device(home, *address, desc)
+        })
+        .and_then(|frame| check_within(frame, address + len as u64, len))?)
+    }
+}
+
+/// A library's arrays share allocations, so the driver's check of the length is not enough.
+fn check_within(frame: HeldFrame, end: u64, len: usize) -> gpuframe::Result<HeldFrame> {
+    let FrameDesc { format, width, height, .. } = frame.desc()?;
+    let (bytes, rows) = format.plane_size(format.plane_count() - 1, width, height);
+    if let Some(gpuframe::Plane::Pitched { address, pitch, .. }) = frame.planes()?.last() {
+        let last = address + (pitch * (rows - 1) + bytes) as u64;
+        ensure!(
+            last <= end,
+            BufferTooSmall,
+            "the buffer has {len} bytes, and {width}x{height} {format} needs {}; check the size, format \
+             and pitch",
+            len as u64 + last - end
+        );
+    }
+    Ok(frame)
+}
+
+/// Planes below each other, as OpenCV and decoders give them: 3/2 of the height for 4:2:0.
+fn of_stacked(array: &Foreign, format: Format, told: &Described) -> Result<HeldFrame> {
+    check_dtype(array, format)?;
+    let samples_of_four = (0..3).map(|plane| format.plane_size(plane, 2, 2)).map(|it| it.0 * it.1);
+    let per_four = samples_of_four.sum::<usize>() / sample_bytes(format);
+    let (rows, width) = match array.shape[..] {
+        [rows, width] | [rows, width, 1] => (rows, width),
+        [3, rows, width] if format == Format::I444 => (3 * rows, width),
+        _ => (1, 1),
+    };
+    let height = rows * 4 / per_four;
+    let samples = |plane| format.plane_size(plane, width as u32, height as u32);
+    let total: usize = (0..3).map(samples).map(|it| it.0 * it.1 / sample_bytes(format)).sum();
+    ensure!(
+        total == rows * width && width.max(height) <= MAX_SIDE as usize,
+        InvalidArgument,
+        "the shape {:?} is not the planes of {format} below each other; give (height * {per_four} / 4, \
+         width) with even sides, a list of planes, or the size",
+        array.shape
+    );
+    let desc = told.of(format, (width as u32, height as u32));
+    if array.dense_len().is_some() {
+        return of_buffer(array, desc);
+    }
+    let pitch = Axes::of(array, Layout::Hwc)?.plain_pitch(array.element_bytes());
+    let Some(pitch) = pitch.filter(|_| format.plane_count() == 2) else {
+        bail!(
+            InvalidArgument,
+            "the strides {:?} (in elements) are not rows of {format}; give a contiguous array",
+            array.strides
+        );
+    };
+    let planes = [(array.address, pitch), (array.address + (pitch * height) as u64, pitch)];
+    // SAFETY: these are the array's own rows.
+    unsafe { frame_of_planes(&array.home, (array.owner.clone(), array.is_writable), &planes, desc) }
+}
+
+fn of_planes(arrays: &[Foreign], format: Format, told: &Described) -> Result<HeldFrame> {
+    let count = format.plane_count();
+    ensure!(
+        arrays.len() == count,
+        InvalidArgument,
+        "{} planes were given; {format} has {count}",
+        arrays.len()
+    );
+    let (first, (width, height)) = (&arrays[0], Axes::of(&arrays[0], Layout::Hwc)?.size()?);
+    let mut planes = SmallVec::<[_; 3]>::new();
+    for (plane, array) in arrays.iter().enumerate() {
+        check_dtype(array, format)?;
+        ensure!(
+            array.device() == first.device(),
+            WrongDevice,
+            "plane 0 is on {}, and plane {plane} on {}; put them on one device",
+            first.device(),
+            array.device()
+        );
+        let (axes, sample) = (Axes::of(array, Layout::Hwc)?, array.element_bytes());
+        let (bytes, rows) = format.plane_size(plane, width, height);
+        let fits = (axes.x.0 * axes.channels.0 * sample, axes.y.0) == (bytes, rows);
+        let Some(pitch) = axes.plain_pitch(sample).filter(|_| fits) else {
+            bail!(
+                InvalidArgument,
+                "plane {plane} has the shape {:?} and the strides {:?}; {width}x{height} {format} needs \
+                 {rows} rows of {} adjacent samples there",
+                array.shape,
+                array.strides,
+                bytes / sample
+            );
+        };
+        planes.push((array.address, pitch));
+    }
+    let is_one_home = arrays.iter().all(|array| array.home.as_raw() == first.home.as_raw());
+    let home = if is_one_home { first.home.clone() } else { Foreign::anywhere(first.device()) };
+    let owners: Vec<_> = arrays.iter().map(|array| array.owner.clone()).collect();
+    let memory = (Arc::new(owners) as Owner, arrays.iter().all(|array| array.is_writable));
+    // SAFETY: these are the arrays' own rows.
+    unsafe { frame_of_planes(&home, memory, &planes, told.of(format, (width, height))) }
+}

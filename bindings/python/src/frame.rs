@@ -1,0 +1,471 @@
+//! `Frame`, `Image` and `Plane`, and `frame()`.
+
+use std::sync::{Arc, Mutex};
+
+use gpuframe::held::{self, HeldFrame, Owner};
+use gpuframe::{ArrayImage, Format};
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PyTuple};
+use smallvec::SmallVec;
+
+use crate::array::{Array, CurrentStream, Foreign, frame_of, frame_of_planes};
+use crate::convert::{self, Input, Target};
+use crate::device::{self, Device};
+use crate::error::{Result, bail, ensure};
+use crate::export::Export;
+use crate::options::{Described, Keywords, frame_desc};
+use crate::stream;
+use crate::tensor::Tensor;
+use crate::transform::Transform;
+use crate::values::{self, Handle, Object, named};
+use crate::wait::{self, lock};
+
+/// A view of pixels: an array's, an image's, a capture's or a lent texture's. See `frame()`.
+#[pyclass(frozen, subclass, extends = Array, module = "gpuframe")]
+pub struct Frame {
+    held: HeldFrame,
+    current: Option<CurrentStream>,
+}
+
+/// The items of a list or a tuple.
+pub fn items<'py>(value: &Object<'py>) -> Option<Vec<Object<'py>>> {
+    let list = value.cast::<PyList>().map(|list| list.iter().collect());
+    list.or_else(|_| value.cast::<PyTuple>().map(|tuple| tuple.iter().collect())).ok()
+}
+
+/// Views an array of NumPy, PyTorch, CuPy or JAX, or any buffer, as a frame on its own device.
+///
+/// The shape is (height, width), (height, width, channels), or channels first; `layout` says which if
+/// it could be either. Without a `format`, channels are grey, RGB or RGBA. Planar YUV is one array with
+/// the planes below each other, or a list of planes. With a `size`, the array is a flat buffer, which
+/// `pitch` and `stored_rows` describe. `visible`, `orientation`, `color` and `desktop` suit any.
+///
+/// Padded, cropped, flipped and transposed arrays are used in place. Any other is copied now, on its
+/// device, to a read-only frame; `copy=False` makes that an error.
+///
+/// Work is in order with PyTorch's current stream, and with all streams of other libraries unless
+/// `stream` names the one that uses the array.
+#[pyfunction]
+#[pyo3(name = "frame", signature = (array, format = None, *, size = None, stream = None, copy = None, **options))]
+pub fn view_as_frame<'py>(
+    array: &Object<'py>,
+    format: Option<&Object>,
+    size: Option<&Object>,
+    stream: Option<&Object>,
+    copy: Option<bool>,
+    options: Option<&Keywords>,
+) -> Result<Bound<'py, Frame>> {
+    let (py, told) = (array.py(), Described::new(options, &["layout"])?);
+    let format = format.map(|it| named("format", it)).transpose()?;
+    let arrays: SmallVec<[_; 1]> = match items(array) {
+        Some(planes) => planes.iter().map(|it| Foreign::new(it, stream)).collect::<Result<_>>()?,
+        None => [Foreign::new(array, stream)?].into(),
+    };
+    let mut made =
+        Frame::of_arrays(py, &arrays, format, size.map(values::size).transpose()?, &told, copy)?;
+    if copy == Some(true) && !made.is_packed() {
+        let held = &made.held;
+        made = Frame::from(HeldFrame::from(py.detach(|| copy_of(held))?));
+    }
+    Ok(Bound::new(py, made.init())?)
+}
+
+/// A copy on the same device that keeps every value.
+pub fn copy_of(held: &HeldFrame) -> gpuframe::Result<gpuframe::Image> {
+    let reading = held.read()?;
+    match held.device().is_cuda() {
+        true => {
+            reading.frame().to_image(gpuframe::ImageSpec::new().transfer(gpuframe::Transfer::Raw))
+        }
+        false => held.device().upload(&reading.frame()),
+    }
+}
+
+pub fn download(py: Python, held: &HeldFrame) -> Result<gpuframe::Image> {
+    Download::finish(py, py.detach(|| held.read()?.frame().download())?)
+}
+
+impl From<HeldFrame> for Frame {
+    fn from(held: HeldFrame) -> Self {
+        Self { held, current: None }
+    }
+}
+
+impl Frame {
+    pub fn init(self) -> PyClassInitializer<Self> {
+        PyClassInitializer::from(Array::default()).add_subclass(self)
+    }
+
+    fn of_arrays(
+        py: Python,
+        arrays: &[Foreign],
+        format: Option<Format>,
+        size: Option<(u32, u32)>,
+        told: &Described,
+        copy: Option<bool>,
+    ) -> Result<Self> {
+        let mut made = Self::from(frame_of(py, arrays, format, size, told, copy)?);
+        if !made.is_packed() && arrays.iter().all(|array| array.current.is_some()) {
+            made.current = arrays[0].current;
+        }
+        Ok(made)
+    }
+
+    fn is_packed(&self) -> bool {
+        self.held.owner::<gpuframe::Captured>().is_some()
+    }
+
+    /// A frame, or an array as `frame()` takes it with nothing told.
+    pub fn of(value: &Object, copy: Option<bool>) -> Result<HeldFrame> {
+        if let Ok(frame) = value.cast::<Self>() {
+            return frame.get().held(value.py());
+        }
+        let (arrays, told) = ([Foreign::new(value, None)?], Described::new(None, &[])?);
+        frame_of(value.py(), &arrays, None, None, &told, copy)
+    }
+
+    /// The pixels, for a call that is made now.
+    pub fn held(&self, py: Python) -> Result<HeldFrame> {
+        match CurrentStream::moved(self.current, py, self.held.device())? {
+            // SAFETY: the frame is borrowed, and its library now works on this stream.
+            Some(home) => Ok(unsafe { self.held.with_home(&home)? }),
+            None => Ok(self.held.clone()),
+        }
+    }
+
+    fn view<'py>(
+        &self,
+        py: Python<'py>,
+        held: gpuframe::Result<HeldFrame>,
+    ) -> Result<Bound<'py, Self>> {
+        Ok(Bound::new(py, Self { held: held?, current: self.current }.init())?)
+    }
+}
+
+#[pymethods]
+impl Frame {
+    /// Views memory by its address, such as a decoder's surface or an SDK's buffer.
+    ///
+    /// `address` is that of one buffer, or a list of (address, pitch), one for each plane. The memory
+    /// must live as long as `owner` does, which is kept. The options are those of `frame()`.
+    #[staticmethod]
+    #[pyo3(signature = (address, size, format, *, device, stream = None, owner = None, writable = false, **options))]
+    #[allow(clippy::too_many_arguments, reason = "they are keywords")]
+    fn from_address<'py>(
+        address: &Object<'py>,
+        size: &Object,
+        format: &Object,
+        device: &Object,
+        stream: Option<&Object>,
+        owner: Option<Py<PyAny>>,
+        writable: bool,
+        options: Option<&Keywords>,
+    ) -> Result<Bound<'py, Self>> {
+        let (desc, device) = (frame_desc(size, format, options)?, device::named(device)?);
+        let home = stream::optional(stream, &device)?.unwrap_or_else(|| Foreign::anywhere(&device));
+        let owner: Owner = Arc::new(owner);
+        let held = if let Some(planes) = items(address) {
+            let plane = |it: &Object| {
+                let (address, pitch): (Object, _) =
+                    values::take("a plane", it, "(address, pitch)")?;
+                Ok((values::address("address", &address)?, pitch))
+            };
+            let planes = planes.iter().map(plane).collect::<Result<Vec<_>>>()?;
+            // SAFETY: the caller's promise, as the docstring has it.
+            unsafe { frame_of_planes(&home, (owner, writable), &planes, desc)? }
+        } else {
+            let (start, len) = (values::address("address", address)?, desc.buffer_len()?);
+            ensure!(start != 0, InvalidArgument, "the address is null; give that of the first row");
+            // SAFETY: as above.
+            unsafe {
+                HeldFrame::borrowed(&home, owner, writable, |home| match device.is_cuda() {
+                    true => gpuframe::Frame::from_device(home, start, desc),
+                    false => gpuframe::Frame::from_host(
+                        std::slice::from_raw_parts(start as *const u8, len),
+                        desc,
+                    ),
+                })?
+            }
+        };
+        Ok(Bound::new(address.py(), Self::from(held).init())?)
+    }
+
+    /// Views CUDA arrays, one for each plane, which are used on `stream`: by default CUDA's legacy one.
+    ///
+    /// They must outlive the frame and its crops. Make it once, and keep it.
+    #[staticmethod]
+    #[pyo3(signature = (arrays, size, format, *, device = None, stream = None, **options))]
+    fn from_cuda_arrays<'py>(
+        arrays: Vec<Object>,
+        size: &Object<'py>,
+        format: &Object,
+        device: Option<&Object>,
+        stream: Option<&Object>,
+        options: Option<&Keywords>,
+    ) -> Result<Bound<'py, Self>> {
+        let (py, desc) = (size.py(), frame_desc(size, format, options)?);
+        let device = device::or_cuda(py, device)?;
+        let home = stream::optional(stream, &device)?
+            .unwrap_or_else(|| held::legacy_stream(&device).clone());
+        let arrays = arrays.iter().map(|it| Handle::of("an array", it).map(Handle::get));
+        // SAFETY: the caller's promise, as the docstring has it.
+        let image =
+            unsafe { ArrayImage::from_raw(&home, &arrays.collect::<Result<Vec<_>>>()?, desc)? };
+        Ok(Bound::new(py, Self::from(HeldFrame::from(image)).init())?)
+    }
+
+    /// The picture's width, upright and cropped.
+    #[getter]
+    fn width(&self) -> Result<u32> {
+        Ok(self.size()?.0)
+    }
+
+    /// The picture's height, upright and cropped.
+    #[getter]
+    fn height(&self) -> Result<u32> {
+        Ok(self.size()?.1)
+    }
+
+    /// (width, height).
+    #[getter]
+    fn size(&self) -> Result<(u32, u32)> {
+        Ok(self.held.facts(|frame| (frame.width(), frame.height()))?)
+    }
+
+    /// How pixels are stored, such as "bgra8".
+    #[getter]
+    fn format(&self) -> Result<&'static str> {
+        Ok(self.held.desc()?.format.name())
+    }
+
+    /// What makes the stored pixels upright, such as "bottom-up".
+    #[getter]
+    fn orientation(&self) -> Result<&'static str> {
+        Ok(self.held.desc()?.orientation.name())
+    }
+
+    /// What the values mean.
+    #[getter]
+    fn color<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
+        Ok(values::color_record(py, self.held.desc()?.color)?)
+    }
+
+    /// The device that holds the pixels.
+    #[getter]
+    fn device(&self) -> Device {
+        Device(self.held.device().clone())
+    }
+
+    /// Whether the pixels can be changed.
+    #[getter]
+    fn is_writable(&self) -> bool {
+        self.held.is_writable()
+    }
+
+    /// A part of the picture: (x, y, width, height), upright. Nothing is copied, and results still map
+    /// back to the uncropped frame.
+    fn crop<'py>(&self, rect: &Object<'py>) -> Result<Bound<'py, Self>> {
+        let part = values::rect("the crop", rect)?;
+        self.view(rect.py(), self.held.map(|frame| frame.crop(part)))
+    }
+
+    /// The same pixels, understood otherwise.
+    fn with_color<'py>(&self, color: &Object<'py>) -> Result<Bound<'py, Self>> {
+        let meaning = values::color(color)?;
+        self.view(color.py(), self.held.map(|frame| frame.with_color(meaning)))
+    }
+
+    /// The same stored pixels, made upright otherwise. Any crop is undone.
+    fn with_orientation<'py>(&self, orientation: &Object<'py>) -> Result<Bound<'py, Self>> {
+        let turn = named("orientation", orientation)?;
+        self.view(orientation.py(), self.held.map(|frame| Ok(frame.with_orientation(turn))))
+    }
+
+    /// The same pixels, with work on them to run on `stream`.
+    fn on<'py>(&self, stream: &Object<'py>) -> Result<Bound<'py, Self>> {
+        self.view(stream.py(), self.held.on(&stream::given(stream, self.held.device())?))
+    }
+
+    /// One plane, as an array or a kernel's argument.
+    fn plane<'py>(slf: &Bound<'py, Self>, index: i64) -> Result<Bound<'py, Plane>> {
+        let format = slf.get().held.desc()?.format;
+        let count = format.plane_count();
+        ensure!(
+            (0..count as i64).contains(&index),
+            InvalidArgument,
+            "{format} has no plane {index}; give 0 to {}",
+            count - 1
+        );
+        let plane = Plane { frame: slf.clone().unbind(), index: index as usize };
+        Ok(Bound::new(slf.py(), PyClassInitializer::from(Array::default()).add_subclass(plane))?)
+    }
+
+    /// Converts to a tensor on this device: by default 1x3xHxW, RGB and float32, from 0 to 1.
+    ///
+    /// The options are those of `Convert`. `out` is a tensor or an array to fill.
+    #[pyo3(signature = (*, out = None, stream = None, **options))]
+    fn to_tensor<'py>(
+        &self,
+        py: Python<'py>,
+        out: Option<&Object<'py>>,
+        stream: Option<&Object>,
+        options: Option<&Keywords>,
+    ) -> Result<Bound<'py, Tensor>> {
+        convert::to_tensor(py, &Input::of_frame(self.held(py)?), out, stream, options)
+    }
+
+    /// Converts to an upright image on this device, by default of the same size and format.
+    ///
+    /// The options are those of `Convert`. `out` is a frame or an array to fill.
+    #[pyo3(signature = (format = None, *, out = None, stream = None, **options))]
+    fn to_image<'py>(
+        &self,
+        py: Python<'py>,
+        format: Option<&Object>,
+        out: Option<&Object<'py>>,
+        stream: Option<&Object>,
+        options: Option<&Keywords>,
+    ) -> Result<Bound<'py, Image>> {
+        convert::to_image(py, &Input::of_frame(self.held(py)?), format, out, stream, options)
+    }
+
+    /// Fills this frame with a frame, a texture or an array, converted and fitted to suit.
+    #[pyo3(signature = (source, **options))]
+    fn copy_from(&self, source: &Object, options: Option<&Keywords>) -> Result<Transform> {
+        convert::copy_from(&Target::Frame(self.held(source.py())?), source, options)
+    }
+
+    /// Writes back a tensor that was made with these options: see `Convert.run_back`.
+    #[pyo3(signature = (tensor, **options))]
+    fn copy_from_tensor(&self, tensor: &Object, options: Option<&Keywords>) -> Result<()> {
+        convert::copy_from_tensor(&Target::Frame(self.held(tensor.py())?), tensor, options)
+    }
+
+    /// Copies a host frame to a GPU, by default the first. Its memory is finished with on return.
+    #[pyo3(signature = (device = None, *, stream = None))]
+    fn upload<'py>(
+        &self,
+        py: Python<'py>,
+        device: Option<&Object>,
+        stream: Option<&Object>,
+    ) -> Result<Bound<'py, Image>> {
+        let device = device::or_cuda(py, device)?;
+        let stream = stream::optional(stream, &device)?.unwrap_or_else(|| device.stream().clone());
+        Image::of(py, py.detach(|| stream.upload(&self.held.read()?.frame()))?)
+    }
+
+    /// Starts copying the pixels to host memory, and does not wait.
+    fn download(&self, py: Python) -> Result<Download> {
+        let held = self.held(py)?;
+        Ok(Download(Mutex::new(Some(py.detach(|| held.read()?.frame().download())?))))
+    }
+
+    /// Hands the memory to your own CUDA code on `stream`, by default CUDA's legacy one.
+    #[pyo3(signature = (stream = None))]
+    fn export(&self, py: Python, stream: Option<&Object>) -> Result<Export> {
+        Export::new(py, vec![Some(self.held(py)?)], stream)
+    }
+
+    fn __repr__(slf: &Bound<Self>) -> PyResult<String> {
+        let (class, held) = (slf.get_type().name()?, &slf.get().held);
+        let facts = held.facts(|it| format!("{}x{} {}", it.width(), it.height(), it.format()));
+        Ok(format!(
+            "<{class} {} on {}>",
+            facts.as_deref().unwrap_or("of an ended loan"),
+            held.device()
+        ))
+    }
+}
+
+/// Pitched pixels from the device's pool, at first all zero; by default on the first GPU.
+///
+/// The memory is reused only once the image and all arrays made of it are gone.
+#[pyclass(frozen, extends = Frame, module = "gpuframe")]
+pub struct Image {
+    pub transform: Mutex<gpuframe::Transform>,
+}
+
+impl Image {
+    fn init(frame: Frame, transform: gpuframe::Transform) -> PyClassInitializer<Self> {
+        frame.init().add_subclass(Self { transform: Mutex::new(transform) })
+    }
+
+    pub fn of(py: Python, image: gpuframe::Image) -> Result<Bound<Self>> {
+        let transform = *image.transform();
+        Self::viewing(py, image.into(), transform)
+    }
+
+    pub fn viewing(
+        py: Python,
+        held: HeldFrame,
+        transform: gpuframe::Transform,
+    ) -> Result<Bound<Self>> {
+        Ok(Bound::new(py, Self::init(held.into(), transform))?)
+    }
+}
+
+#[pymethods]
+impl Image {
+    #[new]
+    #[pyo3(signature = (size, format, device = None, **options))]
+    fn new(
+        size: &Object,
+        format: &Object,
+        device: Option<&Object>,
+        options: Option<&Keywords>,
+    ) -> Result<PyClassInitializer<Self>> {
+        let (py, desc) = (size.py(), frame_desc(size, format, options)?);
+        let device = device::or_cuda(py, device)?;
+        let image = py.detach(|| gpuframe::Image::new(&device, desc))?;
+        let transform = *image.transform();
+        Ok(Self::init(HeldFrame::from(image).into(), transform))
+    }
+
+    /// Maps its coordinates back to the frame that it was last converted from.
+    #[getter]
+    fn transform(&self) -> Transform {
+        Transform(*lock(&self.transform))
+    }
+}
+
+/// One plane of a frame: (rows, columns), or (rows, columns, 2) for pairs of chroma.
+#[pyclass(frozen, extends = Array, module = "gpuframe")]
+pub struct Plane {
+    frame: Py<Frame>,
+    index: usize,
+}
+
+impl Plane {
+    pub fn parts(&self) -> (&Frame, usize) {
+        (self.frame.get(), self.index)
+    }
+}
+
+/// A copy on its way to host memory. It may be dropped at any time.
+#[pyclass(frozen, module = "gpuframe")]
+pub struct Download(Mutex<Option<gpuframe::Download>>);
+
+impl Download {
+    fn finish(py: Python, download: gpuframe::Download) -> Result<gpuframe::Image> {
+        wait::until(py, || download.is_done())?;
+        Ok(py.detach(|| download.wait())?)
+    }
+}
+
+#[pymethods]
+impl Download {
+    /// Whether `wait` would return at once.
+    #[getter]
+    fn is_done(&self) -> bool {
+        lock(&self.0).as_ref().is_none_or(gpuframe::Download::is_done)
+    }
+
+    /// Waits for the copy, and gives it as an image on the CPU device. It can be taken once.
+    fn wait<'py>(&self, py: Python<'py>) -> Result<Bound<'py, Image>> {
+        wait::until(py, || self.is_done())?;
+        let Some(download) = lock(&self.0).take() else {
+            bail!(Closed, "the download was taken already; keep the image that wait gave");
+        };
+        Image::of(py, Self::finish(py, download)?)
+    }
+}

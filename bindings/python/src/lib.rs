@@ -1,0 +1,58 @@
+//! `gpuframe._native`, the compiled half of the Python package. Its doc comments are the docstrings.
+//!
+//! Arguments are parsed with the GIL held, and the library is called with it released.
+
+#![cfg(any(feature = "module", clippy))]
+
+mod argument;
+mod array;
+mod convert;
+mod device;
+mod error;
+mod export;
+mod frame;
+mod kernel;
+mod link;
+mod ops;
+mod options;
+mod source;
+mod stream;
+mod tensor;
+mod transform;
+mod values;
+mod wait;
+mod window;
+
+use pyo3::prelude::*;
+
+/// The compiled half of gpuframe. Use the package's own names.
+#[pymodule(name = "_native", module = "gpuframe")]
+mod native {
+    #[cfg(windows)]
+    #[pymodule_export]
+    use crate::link::direct3d::{d3d9, d3d11};
+    #[cfg(not(windows))]
+    #[pymodule_export]
+    use crate::link::egl::egl;
+    #[pymodule_export]
+    use crate::{
+        argument::Arg,
+        array::Array,
+        convert::Convert,
+        device::Device,
+        export::Export,
+        frame::{Download, Frame, Image, Plane, view_as_frame},
+        kernel::Kernel,
+        link::{Context, Loan, Ring, Texture, gl::gl, vulkan::vulkan},
+        ops::ops,
+        source::{CameraMode, Captured, Feed, FrameSet, Rig, Source},
+        stream::Stream,
+        tensor::{Tensor, view_as_tensor},
+        transform::Transform,
+        window::Window,
+    };
+
+    #[pymodule_export]
+    #[allow(non_upper_case_globals, reason = "it is Python's name")]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+}

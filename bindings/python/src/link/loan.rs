@@ -1,0 +1,103 @@
+//! A hand-over as a `with` scope.
+
+use std::sync::Mutex;
+
+use gpuframe::Format;
+use gpuframe::held::{self, Mode};
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+
+use super::{Ring, Texture};
+use crate::error::{Result, ensure};
+use crate::frame::Frame;
+use crate::values::{Object, named};
+use crate::wait::{is_exiting, lock};
+
+/// A hand-over, which lasts for a `with` block. Its frames are closed when it ends.
+#[pyclass(frozen, generic, module = "gpuframe")]
+pub struct Loan {
+    /// First, so that it ends before its textures go.
+    begun: Mutex<Option<held::Loan>>,
+    lender: Lender,
+    format: Option<Format>,
+}
+
+pub enum Lender {
+    One(Py<Texture>, Mode),
+    /// It gives a list of frames for each group.
+    Groups(gpuframe::Context, Vec<(Vec<Py<Texture>>, Mode)>),
+    Ring(Py<Ring>),
+}
+
+impl Loan {
+    pub fn new(lender: Lender, format: Option<&Object>) -> Result<Self> {
+        let format = format.map(|it| named("format", it)).transpose()?;
+        Ok(Self { begun: Mutex::default(), lender, format })
+    }
+
+    pub fn of_texture(texture: Py<Texture>, mode: Mode, format: Option<&Object>) -> Result<Self> {
+        Self::new(Lender::One(texture, mode), format)
+    }
+
+    fn begin(&self, py: Python) -> Result<held::Loan> {
+        let (context, textures): (_, Vec<_>) = match &self.lender {
+            Lender::Ring(ring) => {
+                let ring = &ring.get().shared.0;
+                return Ok(py.detach(|| held::Loan::of_ring(ring))?);
+            }
+            Lender::One(texture, mode) => (None, vec![(texture, *mode)]),
+            Lender::Groups(context, groups) => (
+                Some(context),
+                groups.iter().flat_map(|(all, mode)| all.iter().map(|it| (it, *mode))).collect(),
+            ),
+        };
+        let mut parts = Vec::new();
+        for (index, (texture, mode)) in textures.into_iter().enumerate() {
+            let own = texture.get().before_loan(py)?;
+            ensure!(
+                context.is_none_or(|context| *context == own),
+                WrongContext,
+                "texture {index} is of another context; lend it through its own"
+            );
+            parts.push((texture.get().shared.0.clone(), mode, self.format));
+        }
+        Ok(py.detach(|| held::Loan::begin(&parts))?)
+    }
+}
+
+#[pymethods]
+impl Loan {
+    fn __enter__<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
+        let loan = self.begin(py)?;
+        let frames = loan.frames().iter().map(|it| Bound::new(py, Frame::from(it.clone()).init()));
+        let mut frames = frames.collect::<PyResult<Vec<_>>>()?;
+        let lent = match &self.lender {
+            Lender::One(..) => frames.remove(0).into_any(),
+            Lender::Groups(_, groups) if groups.len() == 2 => {
+                let targets = frames.split_off(groups[0].0.len());
+                (frames, targets).into_bound_py_any(py)?
+            }
+            _ => frames.into_bound_py_any(py)?,
+        };
+        *lock(&self.begun) = Some(loan);
+        Ok(lent)
+    }
+
+    #[pyo3(signature = (kind, _value, _traceback, /))]
+    fn __exit__(&self, kind: &Object, _value: &Object, _traceback: &Object) -> Result<()> {
+        let (keep, loan) = (kind.is_none(), lock(&self.begun).take());
+        let ended = kind.py().detach(|| loan.map_or(Ok(()), |loan| loan.end(keep)));
+        // The exception that is on its way up is the one to report.
+        Ok(ended.or_else(|error| if keep { Err(error) } else { Ok(()) })?)
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        match lock(&self.begun).take() {
+            Some(loan) if is_exiting() => std::mem::forget(loan),
+            Some(loan) => Python::attach(|py| py.detach(|| drop(loan))),
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! Links to graphics resources, and one submodule of the package for each API.
+
+mod context;
+#[cfg(windows)]
+pub mod direct3d;
+#[cfg(not(windows))]
+pub mod egl;
+pub mod gl;
+mod loan;
+mod ring;
+mod texture;
+pub mod vulkan;
+
+pub use context::Context;
+pub use loan::Loan;
+pub use ring::Ring;
+pub use texture::Texture;

@@ -1,0 +1,71 @@
+//! `Ring`.
+
+use gpuframe::held::Locked;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use super::loan::Lender;
+use super::{Loan, Texture};
+use crate::error::{Result, ensure};
+use crate::values::Object;
+use crate::wait::Shared;
+
+/// Textures to render into in turn, so that several frames share one context switch.
+///
+/// It takes the links, which must be of one context; their `Texture` objects are then closed.
+#[pyclass(frozen, module = "gpuframe")]
+pub struct Ring {
+    pub shared: Shared<gpuframe::Ring>,
+    /// They keep their resources' owners.
+    _textures: Vec<Py<Texture>>,
+}
+
+#[pymethods]
+impl Ring {
+    #[new]
+    fn new(textures: &Object) -> Result<Self> {
+        let all = Texture::all(textures)?;
+        let ring = textures.py().detach(|| {
+            let links =
+                all.iter().map(|it| it.get().shared.0.lend()).collect::<Result<Vec<_>, _>>()?;
+            // Found now, it leaves the caller their links.
+            ensure!(
+                links.iter().all(|link| link.context() == links[0].context()),
+                WrongContext,
+                "the textures are of several contexts; make a ring for each"
+            );
+            gpuframe::Ring::new(links.into_iter().map(Locked::into_inner).collect())
+        })?;
+        Ok(Self { shared: Shared::new("ring", ring), _textures: all })
+    }
+
+    /// Gives the index of the texture to render next. Raises BusyError if all hold unread frames.
+    fn acquire(&self, py: Python) -> Result<usize> {
+        self.shared.with(py, gpuframe::Ring::acquire)
+    }
+
+    /// The frames acquired since the last read.
+    #[getter]
+    fn unread(&self, py: Python) -> Result<usize> {
+        self.shared.with(py, |ring| Ok(ring.unread()))
+    }
+
+    /// Lends the unread frames, oldest first, in one hand-over: `with ring.read() as frames`.
+    fn read(slf: Py<Self>) -> Result<Loan> {
+        Loan::new(Lender::Ring(slf), None)
+    }
+
+    /// Drops the links. Closing twice is harmless.
+    fn close(&self, py: Python) {
+        self.shared.close(py);
+    }
+
+    fn __enter__(slf: Py<Self>) -> Py<Self> {
+        slf
+    }
+
+    #[pyo3(signature = (*_exception))]
+    fn __exit__(&self, _exception: &Bound<PyTuple>) {
+        self.close(_exception.py());
+    }
+}

@@ -1,0 +1,260 @@
+//! `Texture`.
+
+use std::sync::Mutex;
+
+use gpuframe::held::Mode;
+use gpuframe::{ErrorCode, Format, Route};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use pyo3::{PyTraverseError, PyVisit};
+
+use super::{Context, Loan};
+use crate::convert::{self, Input, Target};
+use crate::device::Device;
+use crate::error::{Result, bail};
+use crate::frame::{Image, items};
+use crate::kernel::Kernel;
+use crate::options::Keywords;
+use crate::stream;
+use crate::tensor::Tensor;
+use crate::transform::Transform;
+use crate::values::{Object, route_record, shown};
+use crate::wait::{Shared, lock};
+
+/// A graphics resource, linked once by a function such as `gl.link` or `d3d11.link`.
+///
+/// Each call is one hand-over: our work waits for the graphics work issued before it, and later graphics
+/// work waits for ours, both on the GPU. It may be collected on any thread.
+#[pyclass(frozen, weakref, module = "gpuframe")]
+pub struct Texture {
+    pub shared: Shared<gpuframe::Texture>,
+    device: gpuframe::Device,
+    /// What is told during a loan, when the link cannot be asked.
+    lent: Mutex<Option<Facts>>,
+    /// Last, so that the link goes before whatever this keeps alive.
+    owner: Option<Py<PyAny>>,
+}
+
+#[derive(Clone)]
+struct Facts {
+    size: (u32, u32),
+    format: Format,
+    route: Route,
+    context: gpuframe::Context,
+}
+
+impl Texture {
+    /// Links with the GIL released. `owner` is kept for as long as the link.
+    pub fn link(
+        py: Python,
+        owner: Option<&Object>,
+        link: impl FnOnce() -> gpuframe::Result<gpuframe::Texture> + Send,
+    ) -> Result<Self> {
+        let texture = py.detach(link)?;
+        let (device, owner) = (texture.device().clone(), owner.map(|it| it.clone().unbind()));
+        Ok(Self { shared: Shared::new("texture", texture), device, lent: Mutex::default(), owner })
+    }
+
+    pub fn all(textures: &Object) -> Result<Vec<Py<Self>>> {
+        let Some(all) = items(textures) else {
+            bail!(WrongType, "the textures are {}; give a list of them", shown(textures));
+        };
+        let one = |value: &Object| match value.cast::<Self>() {
+            Ok(texture) => Ok(texture.clone().unbind()),
+            Err(_) => bail!(WrongType, "{} is no Texture; link it first", shown(value)),
+        };
+        all.iter().map(one).collect()
+    }
+
+    pub fn target(&self) -> Target {
+        Target::Texture(self.shared.0.clone(), self.device.clone())
+    }
+
+    fn facts(&self, py: Python) -> Result<Facts> {
+        let asked = self.shared.with(py, |it| {
+            let size = (it.width(), it.height());
+            Ok(Facts {
+                size,
+                format: it.format(),
+                route: it.route().clone(),
+                context: it.context(),
+            })
+        });
+        match (asked, &*lock(&self.lent)) {
+            (Err(failure), Some(facts)) if failure.is(ErrorCode::Busy) => Ok(facts.clone()),
+            (asked, _) => asked,
+        }
+    }
+
+    /// Notes what is to be told during a loan that is about to begin, and gives the link's context.
+    pub fn before_loan(&self, py: Python) -> Result<gpuframe::Context> {
+        let facts = self.facts(py)?;
+        let _older = lock(&self.lent).replace(facts.clone());
+        Ok(facts.context)
+    }
+}
+
+#[pymethods]
+impl Texture {
+    /// The upright width, as of the last hand-over.
+    #[getter]
+    fn width(&self, py: Python) -> Result<u32> {
+        Ok(self.size(py)?.0)
+    }
+
+    /// The upright height, as of the last hand-over.
+    #[getter]
+    fn height(&self, py: Python) -> Result<u32> {
+        Ok(self.size(py)?.1)
+    }
+
+    /// (width, height).
+    #[getter]
+    fn size(&self, py: Python) -> Result<(u32, u32)> {
+        Ok(self.facts(py)?.size)
+    }
+
+    /// The format that pixels are lent in.
+    #[getter]
+    fn format(&self, py: Python) -> Result<&'static str> {
+        Ok(self.facts(py)?.format.name())
+    }
+
+    /// What each hand-over costs, and why.
+    #[getter]
+    fn route<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
+        Ok(route_record(py, &self.facts(py)?.route)?)
+    }
+
+    /// Whether it can be written. If not, its route says why.
+    #[getter]
+    fn is_writable(&self, py: Python) -> Result<bool> {
+        Ok(self.facts(py)?.route.write.is_some())
+    }
+
+    /// The device that pixels are lent on.
+    #[getter]
+    fn device(&self) -> Device {
+        Device(self.device.clone())
+    }
+
+    /// What this link shares with the others on its graphics device.
+    #[getter]
+    fn context(&self, py: Python) -> Result<Context> {
+        Ok(Context(self.facts(py)?.context))
+    }
+
+    /// A snapshot as a tensor: see `Frame.to_tensor`.
+    #[pyo3(signature = (*, out = None, stream = None, **options))]
+    fn to_tensor<'py>(
+        &self,
+        py: Python<'py>,
+        out: Option<&Object<'py>>,
+        stream: Option<&Object>,
+        options: Option<&Keywords>,
+    ) -> Result<Bound<'py, Tensor>> {
+        convert::to_tensor(py, &Input::One(self.target()), out, stream, options)
+    }
+
+    /// A snapshot as an upright image: see `Frame.to_image`.
+    #[pyo3(signature = (format = None, *, out = None, stream = None, **options))]
+    fn to_image<'py>(
+        &self,
+        py: Python<'py>,
+        format: Option<&Object>,
+        out: Option<&Object<'py>>,
+        stream: Option<&Object>,
+        options: Option<&Keywords>,
+    ) -> Result<Bound<'py, Image>> {
+        convert::to_image(py, &Input::One(self.target()), format, out, stream, options)
+    }
+
+    /// Fills the texture with a frame, a texture or an array, converted and fitted to suit. A source
+    /// without alpha leaves the texture's alpha alone.
+    #[pyo3(signature = (source, **options))]
+    fn copy_from(&self, source: &Object, options: Option<&Keywords>) -> Result<Transform> {
+        convert::copy_from(&self.target(), source, options)
+    }
+
+    /// Writes back a tensor that was made with these options: see `Convert.run_back`.
+    #[pyo3(signature = (tensor, **options))]
+    fn copy_from_tensor(&self, tensor: &Object, options: Option<&Keywords>) -> Result<()> {
+        convert::copy_from_tensor(&self.target(), tensor, options)
+    }
+
+    /// Runs a per-pixel function in place. Gives None if it ran inside Vulkan's queue, and else why it
+    /// took a hand-over.
+    #[pyo3(signature = (kernel, *args))]
+    fn apply(
+        &self,
+        py: Python,
+        kernel: &Kernel,
+        args: Vec<Object>,
+    ) -> Result<Option<&'static str>> {
+        kernel.apply_to(py, &self.target(), &args)
+    }
+
+    /// Lends the pixels to read: `with texture.read() as frame`.
+    ///
+    /// With a `format`, the frame is an upright, pitched copy, which arrays can view.
+    #[pyo3(signature = (format = None))]
+    fn read(slf: Py<Self>, format: Option<&Object>) -> Result<Loan> {
+        Loan::of_texture(slf, Mode::Read, format)
+    }
+
+    /// Lends the pixels to change, as `read` does. A copy in a `format` is written back at the end,
+    /// unless an exception ends the loan.
+    #[pyo3(signature = (format = None))]
+    fn edit(slf: Py<Self>, format: Option<&Object>) -> Result<Loan> {
+        Loan::of_texture(slf, Mode::Edit, format)
+    }
+
+    /// Lends undefined pixels to fill, as `edit` does.
+    #[pyo3(signature = (format = None))]
+    fn write(slf: Py<Self>, format: Option<&Object>) -> Result<Loan> {
+        Loan::of_texture(slf, Mode::Write, format)
+    }
+
+    /// Hands over on `stream` from now on, in place of the device's own.
+    fn set_stream(&self, stream: &Object) -> Result<()> {
+        let given = stream::given(stream, &self.device)?;
+        self.shared.with(stream.py(), |texture| texture.set_stream(&given))
+    }
+
+    /// Drops the link: now, or when its loan ends. Closing twice is harmless.
+    fn close(&self, py: Python) {
+        self.shared.close(py);
+        let facts = lock(&self.lent).take();
+        py.detach(|| drop(facts));
+    }
+
+    fn __enter__(slf: Py<Self>) -> Py<Self> {
+        slf
+    }
+
+    #[pyo3(signature = (*_exception))]
+    fn __exit__(&self, _exception: &Bound<PyTuple>) {
+        self.close(_exception.py());
+    }
+
+    fn __repr__(&self, py: Python) -> String {
+        match self.facts(py) {
+            Ok(Facts { size: (width, height), format, route, .. }) => {
+                format!("<Texture {width}x{height} {format}, {route}>")
+            }
+            Err(_) => "<Texture, closed>".into(),
+        }
+    }
+
+    fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
+        visit.call(&self.owner)
+    }
+}
+
+impl Drop for Texture {
+    fn drop(&mut self) {
+        if crate::wait::is_exiting() {
+            std::mem::forget(lock(&self.lent).take());
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! `gpuframe.ops`.
+
+use pyo3::prelude::*;
+
+/// Changes to a texture, a frame or an array, in place and on either device. Alpha is left alone.
+#[pymodule(module = "gpuframe")]
+pub mod ops {
+    use gpuframe::{FrameMut, ops};
+    use pyo3::prelude::*;
+
+    use crate::convert::{Input, Target};
+    use crate::error::Result;
+    use crate::values::Object;
+
+    fn edit(
+        picture: &Object,
+        op: impl FnOnce(&mut FrameMut) -> gpuframe::Result<()> + Send,
+    ) -> Result<()> {
+        let target = Target::of(picture)?;
+        Ok(picture.py().detach(|| target.edit(op))?)
+    }
+
+    /// Turns each colour into white less that colour.
+    #[pyfunction]
+    fn invert(picture: &Object) -> Result<()> {
+        edit(picture, ops::invert)
+    }
+
+    /// Exchanges red and blue.
+    #[pyfunction]
+    fn swap_rb(picture: &Object) -> Result<()> {
+        edit(picture, ops::swap_rb)
+    }
+
+    /// Sets each channel to 0.299 R + 0.587 G + 0.114 B.
+    #[pyfunction]
+    fn gray(picture: &Object) -> Result<()> {
+        edit(picture, ops::gray)
+    }
+
+    /// Makes each channel white above `level`, which is from 0 to 255 in every format, and else black.
+    #[pyfunction]
+    fn threshold(picture: &Object, level: f32) -> Result<()> {
+        edit(picture, |frame| ops::threshold(frame, level))
+    }
+
+    /// Makes the picture black and white, at the grey level that Otsu's method finds.
+    #[pyfunction]
+    fn otsu(picture: &Object) -> Result<()> {
+        edit(picture, ops::otsu)
+    }
+
+    /// OpenCV's GaussianBlur, with this standard deviation in pixels.
+    #[pyfunction]
+    fn blur(picture: &Object, sigma: f32) -> Result<()> {
+        edit(picture, |frame| ops::blur(frame, sigma))
+    }
+
+    /// Sets each channel to the magnitude of its two 3x3 Sobel gradients.
+    #[pyfunction]
+    fn sobel(picture: &Object) -> Result<()> {
+        edit(picture, ops::sobel)
+    }
+
+    /// Counts the picture's grey levels, and does not wait.
+    #[pyfunction]
+    fn histogram(picture: &Object) -> Result<Histogram> {
+        let input = Input::one(picture)?;
+        Ok(Histogram(picture.py().detach(|| input.read(|frames| ops::histogram(&frames[0])))?))
+    }
+
+    /// How many pixels have each of 256 grey levels. It stays on the device until it is asked for.
+    #[pyclass(frozen, module = "gpuframe.ops")]
+    struct Histogram(ops::Histogram);
+
+    #[pymethods]
+    impl Histogram {
+        /// Waits for the 256 counts.
+        fn counts(&self, py: Python) -> Result<[u32; 256]> {
+            Ok(py.detach(|| self.0.counts())?)
+        }
+
+        /// Waits for the level that `otsu` takes: pixels above it turn white.
+        fn otsu_level(&self, py: Python) -> Result<u8> {
+            Ok(py.detach(|| self.0.otsu_level())?)
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! Screens, windows, cameras, feeds and rigs.
+
+mod feed;
+mod listing;
+mod rig;
+
+use std::time::Duration;
+
+pub use feed::Feed;
+use gpuframe::held::HeldFrame;
+use gpuframe::{ErrorCode, SourceOptions};
+pub use listing::CameraMode;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+pub use rig::{FrameSet, Rig};
+
+use crate::device::{self, Device};
+use crate::error::{Result, bail};
+use crate::frame::Frame;
+use crate::options::{Keywords, fold};
+use crate::values::{self, Object, count, route_record};
+use crate::wait::{Shared, in_slices};
+
+/// How often iteration gives a still screen again, so that a loop can see to its keys and its window.
+const STILL: Duration = Duration::from_millis(100);
+
+/// One step of an iteration: `None` once the source has ended.
+fn step<T>(mut next: impl FnMut() -> Result<T>, py: Python) -> Result<Option<T>> {
+    loop {
+        match next() {
+            Err(failure) if failure.is(ErrorCode::Timeout) => py.check_signals()?,
+            Err(failure) if failure.is(ErrorCode::Disconnected) => return Ok(None),
+            taken => return taken.map(Some),
+        }
+    }
+}
+
+/// A screen, a window or a camera, whose frames arrive on a CUDA GPU unless `device` names another.
+///
+/// `name` is "screen", "screen:N", "window:TITLE", "window-id:N", "camera", "camera:N" or "camera:TITLE".
+/// Screens and windows take `region` and `cursor`. Cameras take `size`, `format` (which may be "mjpeg"),
+/// `rate`, a listed `mode`, and the `depth` of their queue.
+///
+/// Iterating gives each frame until the source ends, and a still screen again ten times a second.
+#[pyclass(frozen, module = "gpuframe")]
+pub struct Source {
+    shared: Shared<gpuframe::Source>,
+    device: gpuframe::Device,
+}
+
+impl From<gpuframe::Source> for Source {
+    fn from(source: gpuframe::Source) -> Self {
+        Self { device: source.device().clone(), shared: Shared::new("source", source) }
+    }
+}
+
+fn source_options(options: Option<&Keywords>) -> Result<SourceOptions> {
+    let known = ["device", "region", "cursor", "size", "format", "rate", "mode", "depth"];
+    fold(options, &[&known], SourceOptions::new(), |made, name, value| {
+        Ok(match name {
+            "device" => made.device(&device::named(value)?),
+            "region" => made.region(values::rect(name, value)?),
+            "cursor" => made.cursor(values::flag(name, value)?),
+            "size" => values::size(value).map(|(width, height)| made.size(width, height))?,
+            "format" if values::text(name, value)?.eq_ignore_ascii_case("mjpeg") => made.mjpeg(),
+            "format" => made.format(values::named(name, value)?),
+            "rate" => made.rate(values::take(name, value, "frames a second")?),
+            "depth" => made.depth(count(name, value)?),
+            _ => match value.cast::<CameraMode>() {
+                Ok(mode) => made.mode(&mode.get().0),
+                Err(_) => bail!(
+                    WrongType,
+                    "mode is {}; give one from Source.cameras()",
+                    values::shown(value)
+                ),
+            },
+        })
+    })
+}
+
+impl Source {
+    fn wait<'py>(
+        &self,
+        py: Python<'py>,
+        timeout: Option<Duration>,
+        take: fn(&mut gpuframe::Source, Duration) -> gpuframe::Result<gpuframe::Captured>,
+    ) -> Result<Bound<'py, Captured>> {
+        let take = |slice| take(&mut *self.shared.0.lock()?, slice);
+        Captured::of(py, in_slices(py, timeout, take, gpuframe::Captured::is_new)?)
+    }
+}
+
+#[pymethods]
+impl Source {
+    #[new]
+    #[pyo3(signature = (name, **options))]
+    fn new(py: Python, name: &str, options: Option<&Keywords>) -> Result<Self> {
+        let options = source_options(options)?;
+        Ok(py.detach(|| gpuframe::Source::open_with(name, &options))?.into())
+    }
+
+    /// The screens, with the main one first.
+    #[staticmethod]
+    fn screens(py: Python) -> Result<Vec<Object>> {
+        listing::list(py, gpuframe::Source::screens)
+    }
+
+    /// The visible top-level windows that have a title.
+    #[staticmethod]
+    fn windows(py: Python) -> Result<Vec<Object>> {
+        listing::list(py, gpuframe::Source::windows)
+    }
+
+    /// The cameras, with their modes.
+    #[staticmethod]
+    fn cameras(py: Python) -> Result<Vec<Object>> {
+        listing::list(py, gpuframe::Source::cameras)
+    }
+
+    /// The time in seconds on the clock of timestamps.
+    #[staticmethod]
+    fn now() -> f64 {
+        gpuframe::Source::now().as_secs_f64()
+    }
+
+    /// The oldest frame not yet given, waiting up to `timeout` seconds for one, or for ever.
+    ///
+    /// At the timeout a still screen gives its last frame again; anything else raises TimeoutError.
+    #[pyo3(signature = (timeout = None))]
+    fn next<'py>(&self, py: Python<'py>, timeout: Option<f64>) -> Result<Bound<'py, Captured>> {
+        self.wait(py, values::timeout(timeout)?, gpuframe::Source::next)
+    }
+
+    /// As `next`, but the newest frame; older ones count as dropped.
+    #[pyo3(signature = (timeout = None))]
+    fn latest<'py>(&self, py: Python<'py>, timeout: Option<f64>) -> Result<Bound<'py, Captured>> {
+        self.wait(py, values::timeout(timeout)?, gpuframe::Source::latest)
+    }
+
+    /// The frames that were lost or passed over so far.
+    #[getter]
+    fn dropped(&self, py: Python) -> Result<u64> {
+        self.shared.with(py, |source| Ok(source.dropped()))
+    }
+
+    /// What each frame costs on its way to the device, and why.
+    #[getter]
+    fn route<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
+        Ok(route_record(py, &self.shared.with(py, |source| Ok(source.route().clone()))?)?)
+    }
+
+    /// The device that frames arrive on.
+    #[getter]
+    fn device(&self) -> Device {
+        Device(self.device.clone())
+    }
+
+    /// Lets go of the screen or the camera. Frames that you keep stay good.
+    fn close(&self, py: Python) {
+        self.shared.close(py);
+    }
+
+    fn __iter__(slf: Py<Self>) -> Py<Self> {
+        slf
+    }
+
+    fn __next__<'py>(&self, py: Python<'py>) -> Result<Option<Bound<'py, Captured>>> {
+        step(|| self.wait(py, Some(STILL), gpuframe::Source::next), py)
+    }
+
+    fn __enter__(slf: Py<Self>) -> Py<Self> {
+        slf
+    }
+
+    #[pyo3(signature = (*_exception))]
+    fn __exit__(&self, _exception: &Bound<PyTuple>) {
+        self.close(_exception.py());
+    }
+}
+
+/// A read-only frame from a source. It is never overwritten while you keep it.
+#[pyclass(frozen, extends = Frame, module = "gpuframe")]
+pub struct Captured(gpuframe::Captured);
+
+impl Captured {
+    pub fn of(py: Python, captured: gpuframe::Captured) -> Result<Bound<Self>> {
+        let frame = Frame::from(HeldFrame::from(captured.clone()));
+        Ok(Bound::new(py, frame.init().add_subclass(Self(captured)))?)
+    }
+}
+
+#[pymethods]
+impl Captured {
+    /// When it was taken, in seconds by `Source.now`.
+    #[getter]
+    fn timestamp(&self) -> f64 {
+        self.0.timestamp().as_secs_f64()
+    }
+
+    /// False where a still screen gives its last frame again.
+    #[getter]
+    fn is_new(&self) -> bool {
+        self.0.is_new()
+    }
+
+    /// The frames that were lost or passed over since the one given before.
+    #[getter]
+    fn dropped(&self) -> u64 {
+        self.0.dropped()
+    }
+
+    /// Whether its size or format differs from that of the frame given before.
+    #[getter]
+    fn has_changed(&self) -> bool {
+        self.0.has_changed()
+    }
+}

@@ -1,0 +1,137 @@
+//! `Tensor`, and `tensor()`.
+
+use std::sync::Mutex;
+
+use gpuframe::held::HeldTensor;
+use gpuframe::{DType, Transforms};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use crate::array::{Array, CurrentStream, Foreign};
+use crate::device::{self, Device};
+use crate::error::{Result, bail};
+use crate::transform::Transform;
+use crate::values::{self, Object};
+use crate::wait::lock;
+
+/// A batch for a model, from the device's pool; or a view of your own array, from `tensor()` or `out=`.
+///
+/// Take it with `torch.from_dlpack`, or the like in CuPy, JAX and NumPy. The memory is reused only once
+/// the tensor and all arrays made of it are gone, and their streams are done with it.
+#[pyclass(frozen, extends = Array, module = "gpuframe")]
+pub struct Tensor {
+    held: HeldTensor,
+    current: Option<CurrentStream>,
+    /// Those of the last conversion into it, once there has been one.
+    pub refilled: Mutex<Option<Transforms>>,
+}
+
+/// Views an array of two to four axes, with any strides, as a tensor on its own device.
+///
+/// Calls that take a tensor take an array too; this saves looking at a kept one each time. `stream` is
+/// as for `frame()`.
+#[pyfunction]
+#[pyo3(name = "tensor", signature = (array, *, stream = None))]
+pub fn view_as_tensor<'py>(
+    array: &Object<'py>,
+    stream: Option<&Object>,
+) -> Result<Bound<'py, Tensor>> {
+    let foreign = Foreign::new(array, stream)?;
+    Tensor::wrap(array.py(), foreign.tensor()?, foreign.current)
+}
+
+impl Tensor {
+    pub fn wrap(
+        py: Python,
+        held: HeldTensor,
+        current: Option<CurrentStream>,
+    ) -> Result<Bound<Self>> {
+        let tensor = Self { held, current, refilled: Mutex::default() };
+        Ok(Bound::new(py, PyClassInitializer::from(Array::default()).add_subclass(tensor))?)
+    }
+
+    /// A tensor, or a view of an array.
+    pub fn of<'py>(value: &Object<'py>) -> Result<Bound<'py, Self>> {
+        value
+            .cast::<Self>()
+            .map_or_else(|_| view_as_tensor(value, None), |tensor| Ok(tensor.clone()))
+    }
+
+    /// The elements, for a call that is made now.
+    pub fn held(&self, py: Python) -> Result<HeldTensor> {
+        match CurrentStream::moved(self.current, py, self.held.device())? {
+            // SAFETY: the tensor is borrowed, and its library now works on this stream.
+            Some(home) => Ok(unsafe { self.held.with_home(&home)? }),
+            None => Ok(self.held.clone()),
+        }
+    }
+
+    pub fn element(&self) -> DType {
+        self.held.dtype()
+    }
+}
+
+#[pymethods]
+impl Tensor {
+    /// A tensor of zeros with two to four axes: by default float32, on the first GPU.
+    #[staticmethod]
+    #[pyo3(signature = (shape, dtype = None, device = None))]
+    fn zeros<'py>(
+        shape: &Object<'py>,
+        dtype: Option<&Object>,
+        device: Option<&Object>,
+    ) -> Result<Bound<'py, Self>> {
+        let (py, dtype) = (shape.py(), dtype.map_or(Ok(DType::F32), values::dtype)?);
+        let shape: Vec<usize> = values::take("shape", shape, "two to four lengths")?;
+        let device = device::or_cuda(py, device)?;
+        Self::wrap(py, py.detach(|| gpuframe::Tensor::zeros(&device, dtype, &shape))?.into(), None)
+    }
+
+    /// The length of each axis.
+    #[getter]
+    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        PyTuple::new(py, self.held.shape())
+    }
+
+    /// The type of an element, such as "float16".
+    #[getter]
+    fn dtype(&self) -> &'static str {
+        values::dtype_name(self.element())
+    }
+
+    /// The device that holds the elements.
+    #[getter]
+    fn device(&self) -> Device {
+        Device(self.held.device().clone())
+    }
+
+    /// For each frame of the last conversion into it, the map from its coordinates back to that frame's.
+    #[getter]
+    fn transforms(&self) -> Vec<Transform> {
+        let refilled = lock(&self.refilled);
+        refilled
+            .as_deref()
+            .unwrap_or(self.held.transforms())
+            .iter()
+            .copied()
+            .map(Transform)
+            .collect()
+    }
+
+    /// The one of `transforms`, for a tensor that was made from one frame.
+    #[getter]
+    fn transform(&self) -> Result<Transform> {
+        match self.transforms()[..] {
+            [Transform(only)] => Ok(Transform(only)),
+            ref all => bail!(
+                InvalidArgument,
+                "the tensor was made from {} frames; use transforms",
+                all.len()
+            ),
+        }
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<Tensor {} {:?} on {}>", self.dtype(), self.held.shape(), self.held.device())
+    }
+}

@@ -1,0 +1,274 @@
+//! `Window`.
+
+use std::num::{NonZeroIsize, NonZeroU32};
+use std::ptr::NonNull;
+use std::time::{Duration, Instant};
+
+use gpuframe::held::{HeldFrame, HeldTensor};
+use gpuframe::raw_window_handle::{self as raw, RawDisplayHandle, RawWindowHandle};
+use gpuframe::{ErrorCode, Format, Key, Picture, TensorSpec, WindowOptions};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use crate::convert::Input;
+use crate::error::{Result, ensure, error};
+use crate::frame::Frame;
+use crate::link::Texture;
+use crate::options::{Keywords, TensorOptions};
+use crate::tensor::Tensor;
+use crate::values::{self, Handle, Object, route_record};
+use crate::wait::Shared;
+
+/// Shows pictures of any format and size, on either device, with their aspect kept.
+///
+/// It works on any thread, and stays responsive while you compute. `allow_host_copy` lets a CUDA picture
+/// go through host memory where another GPU, or none, draws the window.
+#[pyclass(frozen, module = "gpuframe")]
+pub struct Window {
+    shared: Shared<gpuframe::Window>,
+    is_ours: bool,
+}
+
+#[allow(clippy::large_enum_variant, reason = "it lives only on the stack")]
+enum Shown {
+    Frame(HeldFrame),
+    Tensor(HeldTensor, TensorSpec),
+}
+
+impl Shown {
+    fn of(picture: &Object, options: Option<&Keywords>) -> Result<Self> {
+        let (py, is_texture) = (picture.py(), picture.is_instance_of::<Texture>());
+        if !is_texture && !picture.is_instance_of::<Frame>() {
+            let tensor = Tensor::of(picture)?.get().held(py)?;
+            let spec = TensorOptions::of_samples(options)?.for_reading(tensor.shape());
+            return Ok(Self::Tensor(tensor, spec));
+        }
+        ensure!(
+            options.is_none_or(|options| options.is_empty()),
+            InvalidArgument,
+            "options were given with a frame or a texture, which has its own format; leave them out"
+        );
+        if !is_texture {
+            return Frame::of(picture, None).map(Self::Frame);
+        }
+        // A snapshot, so that the texture is not on loan during the wait for the screen.
+        let input = Input::one(picture)?;
+        Ok(Self::Frame(
+            py.detach(|| input.read(|frames| frames[0].to_image(Format::Rgbx8)))?.into(),
+        ))
+    }
+
+    fn show(&self, window: &mut gpuframe::Window) -> gpuframe::Result<bool> {
+        match self {
+            Self::Frame(frame) => window.show(&frame.read()?.frame()),
+            Self::Tensor(tensor, spec) => {
+                window.show(Picture::tensor(&tensor.read()?.view(), spec))
+            }
+        }
+    }
+}
+
+fn key_name(key: Key) -> String {
+    match key {
+        Key::Char(typed) => typed.into(),
+        Key::Function(number) => format!("f{number}"),
+        Key::PageUp => "page-up".into(),
+        Key::PageDown => "page-down".into(),
+        named => format!("{named:?}").to_lowercase(),
+    }
+}
+
+fn window_options(
+    size: Option<&Object>,
+    vsync: bool,
+    allow_host_copy: bool,
+) -> Result<WindowOptions> {
+    let size = size.map(values::size).transpose()?;
+    let options =
+        size.into_iter().fold(WindowOptions::new().vsync(vsync), |it, (w, h)| it.size(w, h));
+    Ok(if allow_host_copy { options.allow_host_copy() } else { options })
+}
+
+fn raw_handles(
+    system: &str,
+    window: Handle,
+    display: Handle,
+) -> gpuframe::Result<(RawDisplayHandle, RawWindowHandle)> {
+    let display = NonNull::new(display.get());
+    let handles = match system.to_ascii_lowercase().as_str() {
+        "win32" => NonZeroIsize::new(window.0 as isize).map(|it| {
+            (raw::WindowsDisplayHandle::new().into(), raw::Win32WindowHandle::new(it).into())
+        }),
+        "xlib" => (window.0 != 0).then(|| {
+            (
+                raw::XlibDisplayHandle::new(display, 0).into(),
+                raw::XlibWindowHandle::new(window.0 as _).into(),
+            )
+        }),
+        "xcb" => NonZeroU32::new(window.0 as u32).map(|it| {
+            (raw::XcbDisplayHandle::new(display, 0).into(), raw::XcbWindowHandle::new(it).into())
+        }),
+        "wayland" => display.zip(NonNull::new(window.get())).map(|(display, surface)| {
+            (
+                raw::WaylandDisplayHandle::new(display).into(),
+                raw::WaylandWindowHandle::new(surface).into(),
+            )
+        }),
+        _ => {
+            return Err(error!(
+                InvalidArgument,
+                "unknown system {system:?}; use win32, xlib, xcb or wayland"
+            ));
+        }
+    };
+    handles.ok_or_else(|| {
+        error!(InvalidResource, "a handle is null; give the window's, and on Wayland its display's")
+    })
+}
+
+#[pymethods]
+impl Window {
+    #[new]
+    #[pyo3(signature = (title = "gpuframe", *, size = None, vsync = true, allow_host_copy = false))]
+    fn new(
+        py: Python,
+        title: &str,
+        size: Option<&Object>,
+        vsync: bool,
+        allow_host_copy: bool,
+    ) -> Result<Self> {
+        let options = window_options(size, vsync, allow_host_copy)?;
+        let window = py.detach(|| gpuframe::Window::with(title, &options))?;
+        Ok(Self { shared: Shared::new("window", window), is_ours: true })
+    }
+
+    /// Presents into a window of yours, such as Qt's winId() or Tk's winfo_id(). Its events stay yours,
+    /// and it must outlive the result.
+    ///
+    /// `system` is "win32", "xlib", "xcb" or "wayland": by default the first on Windows, and else the
+    /// second. Wayland needs its `display` and a `size`.
+    #[staticmethod]
+    #[pyo3(signature = (window, *, display = None, system = None, size = None, vsync = true, allow_host_copy = false))]
+    fn from_raw(
+        window: &Object,
+        display: Option<&Object>,
+        system: Option<&str>,
+        size: Option<&Object>,
+        vsync: bool,
+        allow_host_copy: bool,
+    ) -> Result<Self> {
+        let (handle, options) =
+            (Handle::of("window", window)?, window_options(size, vsync, allow_host_copy)?);
+        let display = display.map_or(Ok(Handle(0)), |it| Handle::of("display", it))?;
+        let system = system.unwrap_or(if cfg!(windows) { "win32" } else { "xlib" });
+        let window = window.py().detach(|| {
+            let (display, window) = raw_handles(system, handle, display)?;
+            // SAFETY: the caller's promise, as the docstring has it.
+            unsafe { gpuframe::Window::from_raw(display, window, &options) }
+        })?;
+        Ok(Self { shared: Shared::new("window", window), is_ours: false })
+    }
+
+    /// Presents a frame, a texture, a tensor or an array. Gives False if the window is minimised, or the
+    /// user has closed it.
+    ///
+    /// A tensor's layout comes from its shape, floats run from 0 to 1, and a batch shows its first item.
+    /// `layout`, `channels`, `mean` and `std` say otherwise: channels="bgr" suits OpenCV's arrays.
+    #[pyo3(signature = (picture, **options))]
+    fn show(&self, picture: &Object, options: Option<&Keywords>) -> Result<bool> {
+        let shown = Shown::of(picture, options)?;
+        self.shared.with(picture.py(), |window| shown.show(window))
+    }
+
+    /// Keeps a still picture on show until a key is pressed; or until the window is closed, which gives None.
+    #[pyo3(signature = (picture, **options))]
+    fn show_until_key(
+        &self,
+        picture: &Object,
+        options: Option<&Keywords>,
+    ) -> Result<Option<String>> {
+        const REDRAW: Duration = Duration::from_millis(100);
+        ensure!(
+            self.is_ours,
+            Unsupported,
+            "the keys of your own window go to your own event loop; call show from there"
+        );
+        let (py, shown, mut drawn) = (picture.py(), Shown::of(picture, options)?, None::<Instant>);
+        loop {
+            if drawn.is_none_or(|time| time.elapsed() > REDRAW) {
+                self.shared.with(py, |window| shown.show(window))?;
+                drawn = Some(Instant::now());
+            }
+            let key = self.next_key(py)?;
+            if key.is_some() || !self.is_open(py)? {
+                return Ok(key);
+            }
+            py.detach(|| std::thread::sleep(REDRAW / 10));
+            py.check_signals()?;
+        }
+    }
+
+    /// The oldest key press not yet taken, or None: what it types, such as "q" or " ", or "escape",
+    /// "enter", "tab", "backspace", "delete", "left", "right", "up", "down", "home", "end", "page-up",
+    /// "page-down" or "f1" to "f12".
+    fn next_key(&self, py: Python) -> Result<Option<String>> {
+        self.shared.with(py, |window| Ok(window.next_key().map(key_name)))
+    }
+
+    /// False once the user has asked to close it, or `close` was called.
+    #[getter]
+    fn is_open(&self, py: Python) -> Result<bool> {
+        let is_open = self.shared.with(py, |window| Ok(window.is_open()));
+        is_open
+            .or_else(|failure| if failure.is(ErrorCode::Closed) { Ok(false) } else { Err(failure) })
+    }
+
+    /// (width, height) in the screen's own pixels; None while it is minimised or hidden.
+    #[getter]
+    fn size(&self, py: Python) -> Result<Option<(u32, u32)>> {
+        self.shared.with(py, |window| Ok(window.size()))
+    }
+
+    /// The route of the last picture shown: its `write` is what reaching the screen costs.
+    #[getter]
+    fn route<'py>(&self, py: Python<'py>) -> Result<Option<Object<'py>>> {
+        let route = self.shared.with(py, |window| Ok(window.route().cloned()))?;
+        Ok(route.map(|route| route_record(py, &route)).transpose()?)
+    }
+
+    /// Asks for a new (width, height), which the desktop may refuse.
+    fn resize(&self, size: &Object) -> Result<()> {
+        let (width, height) = values::size(size)?;
+        self.shared.with(size.py(), |window| window.resize(width, height))
+    }
+
+    /// Changes the title.
+    fn set_title(&self, py: Python, title: &str) -> Result<()> {
+        self.shared.with(py, |window| {
+            window.set_title(title);
+            Ok(())
+        })
+    }
+
+    /// Says whether `show` keeps pace with the screen.
+    fn set_vsync(&self, py: Python, vsync: bool) -> Result<()> {
+        self.shared.with(py, |window| {
+            window.set_vsync(vsync);
+            Ok(())
+        })
+    }
+
+    /// Takes it off the screen. Closing twice is harmless.
+    fn close(&self, py: Python) {
+        self.shared.close(py);
+    }
+
+    fn __enter__(slf: Py<Self>) -> Py<Self> {
+        slf
+    }
+
+    #[pyo3(signature = (*_exception))]
+    fn __exit__(&self, _exception: &Bound<PyTuple>) {
+        self.close(_exception.py());
+    }
+}
