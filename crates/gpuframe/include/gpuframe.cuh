@@ -289,11 +289,16 @@ template <int AT, class A, class... Rest> struct Unpack<AT, A, Rest...> {
     }
 };
 
+// A function, since nvcc loses the expansion of a braced list on its way to the host compiler.
+template <class A> __host__ __device__ constexpr Parameter parameter() {
+    return {Type<A>::kind, Type<A>::sample, Type<A>::channels, Type<A>::writes, sizeof(A), alignof(A), Type<A>::count};
+}
+
 template <unsigned ROLE, class... A> struct Described {
     static_assert(sizeof...(A) <= 32, "gpuframe passes at most 32 arguments; gather some in a struct");
 
     __host__ __device__ static constexpr Signature signature() {
-        return {1, ROLE, sizeof...(A), {{Type<A>::kind, Type<A>::sample, Type<A>::channels, Type<A>::writes, sizeof(A), alignof(A), Type<A>::count}...}};
+        return {1, ROLE, sizeof...(A), {parameter<A>()...}};
     }
 
     // Never empty, and a whole number of the widest alignment.

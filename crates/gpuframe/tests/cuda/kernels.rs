@@ -134,16 +134,13 @@ fn the_header_serves_nvcc() {
     std::fs::write(folder.path().join("gpuframe.cuh"), Kernel::HEADER).unwrap();
     std::fs::write(folder.path().join("all.cu"), format!("#include \"gpuframe.cuh\"\n{SOURCE}"))
         .unwrap();
-    let mut nvcc = std::process::Command::new("nvcc");
-    let nvcc = nvcc.current_dir(&folder).args([
-        "-cubin",
-        "-arch=native",
-        "-Werror",
-        "all-warnings",
-        "all.cu",
-    ]);
-    let Some(output) = need("nvcc", nvcc.output()) else { return };
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    // An object file takes the header through the host compiler too.
+    for kind in ["-cubin", "-c"] {
+        let mut nvcc = std::process::Command::new("nvcc");
+        nvcc.current_dir(&folder).args([kind, "-arch=native", "-Werror", "all-warnings", "all.cu"]);
+        let Some(output) = need("nvcc", nvcc.output()) else { return };
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
     let cubin = std::fs::read(folder.path().join("all.cubin")).unwrap();
     let load = |entry| unsafe { Kernel::from_code(&device, &cubin, entry) };
     check_mix(&load("mix").unwrap(), device.stream());
