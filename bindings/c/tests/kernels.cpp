@@ -29,15 +29,15 @@ TEST_CASE("a kernel takes frames, tensors, numbers, bytes and arrays") {
         short a, b;
     };
     Kernel kernel(*device, R"(struct Pair { short a, b; };
-        __global__ void all(gf::Array<gf::Image<const unsigned char>, 2> in, gf::Image<unsigned char> out, gf::Image<const uchar2> chroma,
+        __global__ void every(gf::Array<gf::Image<const unsigned char>, 2> in, gf::Image<unsigned char> out, gf::Image<const uchar2> chroma,
                             cudaTextureObject_t texture, gf::Array<gf::TextureObjects, 2> objects, const float* given, float* sums,
                             int i, unsigned long long u, double d, bool b, Pair pair) {
             out.set(1, 0, in[0].get(1, 0) + in[1].get(0, 0));
-            float all[] = {(float)chroma.get(0, 0).y, rintf(255 * tex2D<float>(texture, 1, 0)), (float)objects[0].width, (float)objects[1].width,
+            float got[] = {(float)chroma.get(0, 0).y, rintf(255 * tex2D<float>(texture, 1, 0)), (float)objects[0].width, (float)objects[1].width,
                            given[1], (float)i, (float)(u >> 62), (float)d, (float)b, (float)pair.b};
-            for (int at = 0; at < 10; at++) sums[at] = all[at];
+            for (int at = 0; at < 10; at++) sums[at] = got[at];
         })",
-                  "all");
+                  "every");
     FrameDesc two(Format::Gray8, 2, 1);
     Image a = image_of(*device, {1, 2}, two), b = image_of(*device, {30, 40}, two), out(*device, two);
     Image yuv = image_of(*device, {0, 0, 0, 0, 5, 6}, FrameDesc(Format::Nv12, 2, 2));
@@ -59,7 +59,7 @@ TEST_CASE("a kernel takes frames, tensors, numbers, bytes and arrays") {
     CHECK(out.to_vector() == Bytes{0, 32});
     CHECK(sums.to_vector<float>() == std::vector<float>{6, 40, 2, 0, 0.25f, -3, 3, 1.5f, 1, 9});
     args[1] = out;
-    CHECK_FAILS(kernel.launch(args), GF_READ_ONLY, "argument");
+    CHECK_FAILS(kernel.launch(args), GF_WRONG_TYPE, "read-only frame");
 }
 
 TEST_CASE("a per-pixel function runs on an image, on a texture and in the Vulkan queue") {

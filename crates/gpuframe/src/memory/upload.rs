@@ -11,7 +11,7 @@ use crate::format::MAX_PLANES;
 use crate::{Device, FrameDesc, Result, Stream};
 
 /// One thread cannot fill pinned memory as fast as the bus empties it, so each takes this much.
-const BYTES_TO_A_THREAD: usize = 1 << 20;
+const BYTES_TO_A_THREAD: usize = 128 << 10;
 
 /// A stream of its own, and the host memory that it can copy from directly.
 pub(crate) struct Uploader {
@@ -108,7 +108,7 @@ impl Uploader {
     }
 
     /// A layout for `desc` in which every plane can have a texture object. It keeps the pitch of `desc`
-    /// where it can, since the bus carries one piece faster than it does rows.
+    /// where it can, so that a frame crosses the bus in one call.
     fn layout(&self, desc: FrameDesc) -> Result<FrameDesc> {
         let padded = Image::padded_for(self.stream.device(), desc.unpadded())?
             .stored_rows(desc.height.next_multiple_of(8));
