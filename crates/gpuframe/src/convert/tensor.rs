@@ -1,25 +1,36 @@
 //! Conversions of frames to a tensor, and the way back.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::iter::once;
 
 use super::Convert;
 use super::image::Fill;
-use super::job::{Family, Job};
+use super::job::{Family, Job, Target};
 use super::launch::Launch;
 use super::pixels::Pixels;
 use super::plan::{self, Geometry, Recolor, Sources, Tone};
 use crate::error::{during, ensure};
 use crate::format::{Model, check_batch};
-use crate::memory::{Contents, in_order};
+use crate::memory::{Contents, Planes, in_order};
 use crate::{
-    Error, Frame, FrameMut, Rect, Result, Stream, Tensor, TensorSpec, TensorView, TensorViewMut,
-    Transforms,
+    Error, Frame, FrameDesc, FrameMut, Rect, Result, Stream, Tensor, TensorDesc, TensorSpec,
+    TensorView, TensorViewMut, Transform, Transforms,
 };
 
 thread_local! {
     /// Kept between calls, so that a batch's jobs cost no allocation.
     static JOBS: Cell<Vec<Job>> = const { Cell::new(Vec::new()) };
+    /// A loop often converts one buffer into another again and again, and planning is a third of its cost.
+    static LAST: RefCell<Option<Planned>> = const { RefCell::new(None) };
+}
+
+/// The launch for one frame, with all that it was worked out from.
+struct Planned {
+    spec: TensorSpec,
+    from: (FrameDesc, Rect, Planes),
+    to: (TensorDesc, u64),
+    launch: (Family, Job, Target),
+    transform: Transform,
 }
 
 impl Convert<TensorSpec> {
@@ -135,18 +146,71 @@ impl Convert<TensorSpec> {
         frames: &[Frame],
         view: &mut TensorViewMut,
     ) -> Result<Transforms> {
-        let (spec, to) = (&self.spec, Pixels::of_tensor(&view.0, &self.spec)?);
-        self.check_shape(&view.0, &to, frames.len())?;
+        let mut jobs = JOBS.take();
+        let mut transforms = Transforms(smallvec::SmallVec::with_capacity(frames.len()));
+        jobs.clear();
+        let (family, target) = match frames {
+            [frame] => self.plan_one(frame, &view.0, &mut jobs, &mut transforms)?,
+            _ => self.plan(frames, &view.0, &mut jobs, &mut transforms)?,
+        };
+        let launch = Launch { family, jobs: &mut jobs, target };
+        in_order(stream, frames.iter().map(|frame| frame.access), Some(view.0.access), || {
+            launch.run(stream, &|item| frames[item].memory(), view.memory())
+        })?;
+        JOBS.set(jobs);
+        Ok(transforms)
+    }
+
+    /// As [`plan`](Self::plan), unless this thread's last was of the very same.
+    fn plan_one(
+        &self,
+        frame: &Frame,
+        view: &TensorView,
+        jobs: &mut Vec<Job>,
+        transforms: &mut Transforms,
+    ) -> Result<(Family, Target)> {
+        LAST.with_borrow_mut(|last| {
+            let is_same = |it: &&Planned| {
+                (it.to.1, &it.from.2) == (view.origin, &frame.planes)
+                    && (&it.from.0, it.from.1) == (&frame.desc, frame.crop)
+                    && (&it.spec, &it.to.0) == (&self.spec, &view.desc)
+            };
+            if let Some(Planned { launch, transform, .. }) = last.as_ref().filter(is_same) {
+                jobs.push(launch.1);
+                transforms.0.push(*transform);
+                return Ok((launch.0, launch.2));
+            }
+            let (family, target) =
+                self.plan(std::slice::from_ref(frame), view, jobs, transforms)?;
+            *last = Some(Planned {
+                spec: self.spec.clone(),
+                from: (frame.desc, frame.crop, frame.planes),
+                to: (view.desc.clone(), view.origin),
+                launch: (family, jobs[0], target),
+                transform: transforms[0],
+            });
+            Ok((family, target))
+        })
+    }
+
+    /// Adds each frame's job and transform.
+    fn plan(
+        &self,
+        frames: &[Frame],
+        view: &TensorView,
+        jobs: &mut Vec<Job>,
+        transforms: &mut Transforms,
+    ) -> Result<(Family, Target)> {
+        let (spec, to) = (&self.spec, Pixels::of_tensor(view, &self.spec)?);
+        self.check_shape(view, &to, frames.len())?;
         ensure!(
             to.model != Model::Gray || spec.channels.count() == 1,
             InvalidArgument,
             "the shape {:?} has one channel, and the spec says {}; make them agree",
-            view.0.shape(),
+            view.shape(),
             spec.channels
         );
-        let (mut jobs, mut family) = (JOBS.take(), Family::Point);
-        let mut transforms = Transforms(smallvec::SmallVec::with_capacity(frames.len()));
-        jobs.clear();
+        let mut family = Family::Point;
         for (index, frame) in frames.iter().enumerate() {
             let Geometry { window, transform } =
                 with_frame(frames, index, |f| Geometry::new(f, &spec.steps, to.window.size()))?;
@@ -164,13 +228,7 @@ impl Convert<TensorSpec> {
             Recolor::per_channel(std.map(f64::recip), [0, 1, 2, 3].map(|c| -mean[c] / std[c]));
         let all_gray = frames.iter().all(|frame| frame.format().is_gray());
         let sources = Sources { all_gray, stay_yuv: false, keep_alpha: false };
-        let target = plan::target(to, sources, spec.steps.pad, Tone::NONE, &normalize);
-        let launch = Launch { family, jobs: &mut jobs, target };
-        in_order(stream, frames.iter().map(|frame| frame.access), Some(view.0.access), || {
-            launch.run(stream, &|item| frames[item].memory(), view.memory())
-        })?;
-        JOBS.set(jobs);
-        Ok(transforms)
+        Ok((family, plan::target(to, sources, spec.steps.pad, Tone::NONE, &normalize)))
     }
 }
 

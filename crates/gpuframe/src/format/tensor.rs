@@ -194,6 +194,9 @@ impl TensorDesc {
 
     /// Refuses strides that would have two elements written to one place.
     pub(crate) fn check_distinct(&self) -> Result<()> {
+        if self.strides.is_none() {
+            return Ok(());
+        }
         let mut axes: smallvec::SmallVec<[_; 4]> =
             (0..self.shape.len()).map(|a| (self.stride(a).unsigned_abs(), self.shape[a])).collect();
         axes.sort_unstable();
