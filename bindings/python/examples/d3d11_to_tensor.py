@@ -36,3 +36,4 @@ with image.export() as memory:
     # For cv2.cuda.createGpuMatFromCudaMemory(height, width, cv2.CV_8UC3, address, pitch).
     print(image, f"at {memory.address:#x}, with a pitch of {memory.pitch}")
 print("its first pixel is", image.numpy()[0, 0])
+texture.close()

@@ -11,10 +11,10 @@ from transformers import DetrForObjectDetection
 
 device = sys.argv[1] if len(sys.argv) > 1 else "cuda"
 model = DetrForObjectDetection.from_pretrained("facebook/detr-resnet-50").to(device).eval()
-width, height = 1024, 576
+across, down = gf.Source.screens()[0].size
+width, height = 800 * across // down, 800
 prepare = gf.Convert(
     size=(width, height),
-    fit="letterbox",
     filter="antialias",
     mean=(0.485, 0.456, 0.406),
     std=(0.229, 0.224, 0.225),

@@ -1,14 +1,14 @@
 //! Python's values as a kernel's arguments.
 
 use gpuframe::held::{
-    self, HeldFrame, HeldTensor, Reading, TensorReading, TensorWriting, Wants, Writing,
+    self, HeldExport, HeldFrame, HeldTensor, Reading, TensorReading, TensorWriting, Wants, Writing,
 };
 use gpuframe::{FrameMut, TensorView, TensorViewMut};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt};
 
 use crate::array::Foreign;
-use crate::error::{Result, bail};
+use crate::error::{Result, bail, ensure};
 use crate::frame::{Frame, Plane, items};
 use crate::link::Texture;
 use crate::source::FrameSet;
@@ -115,8 +115,21 @@ impl Scalar {
 #[allow(clippy::large_enum_variant, reason = "they are few, and short-lived")]
 enum Value {
     Scalar(Scalar),
-    Frame { frame: HeldFrame, plane: Option<usize>, form: Form, writes: bool },
-    Tensor { tensor: HeldTensor, writes: bool },
+    Frame {
+        frame: HeldFrame,
+        plane: Option<usize>,
+        form: Form,
+        writes: bool,
+    },
+    Tensor {
+        tensor: HeldTensor,
+        writes: bool,
+    },
+    /// The export keeps the array in order with whichever stream the launch is on.
+    Pointer {
+        address: [u8; 8],
+        _export: HeldExport,
+    },
     NoFrame,
 }
 
@@ -156,10 +169,32 @@ impl Value {
             Ok(tensor) => tensor.get().held(py)?,
             Err(_) => match Scalar::of(value, wants)? {
                 Some(scalar) => return Ok(Self::Scalar(scalar)),
-                None => Foreign::new(value, None)?.row()?,
+                None => match Foreign::new(value, None)? {
+                    array if array.dtype().is_ok() => array.row()?,
+                    array => return Self::of_other_dtype(&array, wants, writes),
+                },
             },
         };
         Ok(Self::Tensor { writes: writes && tensor.is_writable(), tensor })
+    }
+
+    /// An array of integers or doubles, which no tensor holds, goes by its bare address.
+    fn of_other_dtype(array: &Foreign, wants: Option<Wants>, writes: bool) -> Result<Self> {
+        if let Some(wanted) = wants.and_then(|it| it.dtype) {
+            bail!(
+                WrongType,
+                "an array's dtype is {}, and the kernel takes {wanted}; make them agree",
+                array.element_name()
+            );
+        }
+        let (row, device) = (array.row()?, array.device());
+        ensure!(
+            device.is_cuda(),
+            WrongDevice,
+            "an array is on the CPU; move it to the kernel's GPU"
+        );
+        let export = row.export(Some(held::all_streams(device)), writes && wants.is_some())?;
+        Ok(Self::Pointer { address: row.address().to_le_bytes(), _export: export })
     }
 
     fn begin(&self) -> gpuframe::Result<Turn<'_>> {
@@ -175,6 +210,7 @@ impl Value {
     fn arg<'a>(&'a self, view: &'a mut View) -> gpuframe::Arg<'a> {
         let arg = match (self, view) {
             (Self::Scalar(scalar), _) => scalar.arg(),
+            (Self::Pointer { address, .. }, _) => gpuframe::Arg::bytes(address, 8),
             (Self::Frame { form: Form::Texture, .. }, View::Frame(it)) => {
                 gpuframe::Arg::texture(it)
             }

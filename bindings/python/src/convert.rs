@@ -11,7 +11,7 @@ use crate::link::Texture;
 use crate::options::{Keywords, TensorOptions, image_spec};
 use crate::source::FrameSet;
 use crate::stream;
-use crate::tensor::Tensor;
+use crate::tensor::{Out, Tensor};
 use crate::transform::Transform;
 use crate::values::Object;
 use crate::wait::lock;
@@ -142,7 +142,7 @@ fn run_tensor<'py>(
     py: Python<'py>,
     plan: &gpuframe::Convert<TensorSpec>,
     input: &Input,
-    out: Option<Bound<'py, Tensor>>,
+    out: Option<Out<'py>>,
     stream: Option<&Object>,
 ) -> Result<Bound<'py, Tensor>> {
     on(plan, stream, input.device(), |plan| {
@@ -153,11 +153,15 @@ fn run_tensor<'py>(
                 None,
             );
         };
-        let target = out.get().held(py)?;
-        let fill = |frames: &[gpuframe::Frame]| plan.run_into(frames, &mut target.write()?.view()?);
-        let transforms = py.detach(|| input.read(fill))?;
-        *lock(&out.get().refilled) = Some(transforms);
-        Ok(out)
+        let (target, refilled) = (out.held()?, &out.tensor.get().refilled);
+        let fill = |frames: &[gpuframe::Frame]| {
+            let transforms = plan.run_into(frames, &mut target.write()?.view()?)?;
+            *lock(refilled) = SmallVec::from_slice(&transforms);
+            Ok(())
+        };
+        py.detach(|| input.read(fill))?;
+        drop(target);
+        Ok(out.tensor)
     })
 }
 
@@ -187,10 +191,10 @@ pub fn to_tensor<'py>(
     input: &Input,
     out: Option<&Object<'py>>,
     stream: Option<&Object>,
-    options: Option<&Keywords>,
+    options: TensorOptions,
 ) -> Result<Bound<'py, Tensor>> {
-    let out = out.map(Tensor::of).transpose()?;
-    let spec = TensorOptions::new(options)?.for_making(out.as_ref().map(|it| it.get().element()));
+    let out = out.map(Tensor::of_out).transpose()?;
+    let spec = options.for_making(out.as_ref().map(|it| it.tensor.get().element()));
     run_tensor(py, &gpuframe::Convert::new(spec)?, input, out, stream)
 }
 
@@ -305,7 +309,7 @@ impl Convert {
                 py,
                 plan,
                 &Input::batch(frames)?,
-                out.map(Tensor::of).transpose()?,
+                out.map(Tensor::of_out).transpose()?,
                 stream,
             )?
             .into_any(),

@@ -13,7 +13,7 @@ use crate::convert::{self, Input, Target};
 use crate::device::{self, Device};
 use crate::error::{Result, bail, ensure};
 use crate::export::Export;
-use crate::options::{Described, Keywords, frame_desc};
+use crate::options::{Described, Keywords, TensorOptions, frame_desc};
 use crate::stream;
 use crate::tensor::Tensor;
 use crate::transform::Transform;
@@ -303,14 +303,43 @@ impl Frame {
     /// Converts to a tensor on this device: by default 1x3xHxW, RGB and float32, from 0 to 1.
     ///
     /// The options are those of `Convert`. `out` is a tensor or an array to fill.
-    #[pyo3(signature = (*, out = None, stream = None, **options))]
+    // They are spelt out here, because a dictionary of them would add a third to the call.
+    #[pyo3(signature = (
+        *, size = None, fit = None, dtype = None, out = None, stream = None, filter = None,
+        pad = None, crop = None, rotate = None, flip = None, transfer = None,
+        nearest_chroma = None, layout = None, channels = None, mean = None, std = None
+    ))]
+    #[allow(clippy::too_many_arguments, reason = "they are keywords")]
     fn to_tensor<'py>(
         &self,
         py: Python<'py>,
+        size: Option<&Object>,
+        fit: Option<&Object>,
+        dtype: Option<&Object>,
         out: Option<&Object<'py>>,
         stream: Option<&Object>,
-        options: Option<&Keywords>,
+        filter: Option<&Object>,
+        pad: Option<&Object>,
+        crop: Option<&Object>,
+        rotate: Option<&Object>,
+        flip: Option<&Object>,
+        transfer: Option<&Object>,
+        nearest_chroma: Option<&Object>,
+        layout: Option<&Object>,
+        channels: Option<&Object>,
+        mean: Option<&Object>,
+        std: Option<&Object>,
     ) -> Result<Bound<'py, Tensor>> {
+        let mut options = TensorOptions::default();
+        macro_rules! set {
+            ($($name:ident),+) => {$(
+                if let Some(value) = $name {
+                    options.set(stringify!($name), value)?;
+                }
+            )+};
+        }
+        set!(size, fit, filter, pad, crop, rotate, flip, transfer, nearest_chroma);
+        set!(dtype, layout, channels, mean, std);
         convert::to_tensor(py, &Input::of_frame(self.held(py)?), out, stream, options)
     }
 

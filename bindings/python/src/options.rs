@@ -1,5 +1,7 @@
 //! Keyword arguments as the library's specs, descriptions and options.
 
+use std::mem::take as take_out;
+
 use gpuframe::{
     Channels, DType, Format, FrameDesc, ImageSpec, Layout, LinkOptions, Rotation, TensorSpec,
 };
@@ -108,16 +110,22 @@ impl TensorOptions {
 
     fn among(options: Option<&Keywords>, known: &[&[&str]]) -> Result<Self> {
         fold(options, known, Self::default(), |mut made, name, value| {
-            match name {
-                "dtype" => made.dtype = Some(values::dtype(value)?),
-                "layout" => made.layout = Some(layout(value)?),
-                "channels" => made.channels = Some(named(name, value)?),
-                "mean" => made.spec = made.spec.mean(&numbers(name, value)?),
-                "std" => made.spec = made.spec.std(&numbers(name, value)?),
-                _ => made.spec = step!(made.spec, name, value),
-            }
-            Ok(made)
+            made.set(name, value).map(|()| made)
         })
+    }
+
+    /// `name` is one of the options.
+    pub fn set(&mut self, name: &str, value: &Object) -> Result<()> {
+        let spec = &mut self.spec;
+        match name {
+            "dtype" => self.dtype = Some(values::dtype(value)?),
+            "layout" => self.layout = Some(layout(value)?),
+            "channels" => self.channels = Some(named(name, value)?),
+            "mean" => *spec = take_out(spec).mean(&numbers(name, value)?),
+            "std" => *spec = take_out(spec).std(&numbers(name, value)?),
+            _ => *spec = step!(take_out(spec), name, value),
+        }
+        Ok(())
     }
 
     /// To make a tensor, or to fill one of `target`.

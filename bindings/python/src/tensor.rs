@@ -1,13 +1,15 @@
 //! `Tensor`, and `tensor()`.
 
+use std::borrow::Cow;
 use std::sync::Mutex;
 
+use gpuframe::DType;
 use gpuframe::held::HeldTensor;
-use gpuframe::{DType, Transforms};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
+use smallvec::SmallVec;
 
-use crate::array::{Array, CurrentStream, Foreign};
+use crate::array::{Array, CurrentStream, Foreign, unowned_view};
 use crate::device::{self, Device};
 use crate::error::{Result, bail};
 use crate::transform::Transform;
@@ -22,8 +24,10 @@ use crate::wait::lock;
 pub struct Tensor {
     held: HeldTensor,
     current: Option<CurrentStream>,
+    /// The array that was given as `out`, if `held` owns nothing. It is viewed afresh for each later use.
+    array: Option<Py<PyAny>>,
     /// Those of the last conversion into it, once there has been one.
-    pub refilled: Mutex<Option<Transforms>>,
+    pub refilled: Mutex<SmallVec<[gpuframe::Transform; 1]>>,
 }
 
 /// Views an array of two to four axes, with any strides, as a tensor on its own device.
@@ -46,8 +50,27 @@ impl Tensor {
         held: HeldTensor,
         current: Option<CurrentStream>,
     ) -> Result<Bound<Self>> {
-        let tensor = Self { held, current, refilled: Mutex::default() };
-        Ok(Bound::new(py, PyClassInitializer::from(Array::default()).add_subclass(tensor))?)
+        Self { held, current, array: None, refilled: Mutex::default() }.bind(py)
+    }
+
+    fn bind(self, py: Python) -> Result<Bound<Self>> {
+        Ok(Bound::new(py, PyClassInitializer::from(Array::default()).add_subclass(self))?)
+    }
+
+    /// As [`of`](Self::of), for the `out` of the call that is being made.
+    pub fn of_out<'py>(value: &Object<'py>) -> Result<Out<'py>> {
+        // SAFETY: only `Out::held` touches the elements, during this call.
+        let view = (!value.is_instance_of::<Self>()).then(|| unsafe { unowned_view(value) });
+        let Some(held) = view.transpose()?.flatten() else {
+            return Ok(Out { tensor: Self::of(value)?, is_fresh: false });
+        };
+        let tensor = Self {
+            held,
+            current: None,
+            array: Some(value.clone().unbind()),
+            refilled: Mutex::default(),
+        };
+        Ok(Out { tensor: tensor.bind(value.py())?, is_fresh: true })
     }
 
     /// A tensor, or a view of an array.
@@ -59,15 +82,39 @@ impl Tensor {
 
     /// The elements, for a call that is made now.
     pub fn held(&self, py: Python) -> Result<HeldTensor> {
+        self.borrow_held(py).map(Cow::into_owned)
+    }
+
+    fn borrow_held(&self, py: Python) -> Result<Cow<'_, HeldTensor>> {
+        if let Some(array) = &self.array {
+            return Foreign::new(array.bind(py), None)?.tensor().map(Cow::Owned);
+        }
         match CurrentStream::moved(self.current, py, self.held.device())? {
             // SAFETY: the tensor is borrowed, and its library now works on this stream.
-            Some(home) => Ok(unsafe { self.held.with_home(&home)? }),
-            None => Ok(self.held.clone()),
+            Some(home) => Ok(Cow::Owned(unsafe { self.held.with_home(&home)? })),
+            None => Ok(Cow::Borrowed(&self.held)),
         }
     }
 
     pub fn element(&self) -> DType {
         self.held.dtype()
+    }
+}
+
+/// The tensor that a conversion fills, and then gives back.
+pub struct Out<'py> {
+    pub tensor: Bound<'py, Tensor>,
+    is_fresh: bool,
+}
+
+impl Out<'_> {
+    pub fn held(&self) -> Result<Cow<'_, HeldTensor>> {
+        let tensor = self.tensor.get();
+        if self.is_fresh {
+            Ok(Cow::Borrowed(&tensor.held))
+        } else {
+            tensor.borrow_held(self.tensor.py())
+        }
     }
 }
 
@@ -109,13 +156,8 @@ impl Tensor {
     #[getter]
     fn transforms(&self) -> Vec<Transform> {
         let refilled = lock(&self.refilled);
-        refilled
-            .as_deref()
-            .unwrap_or(self.held.transforms())
-            .iter()
-            .copied()
-            .map(Transform)
-            .collect()
+        let all = if refilled.is_empty() { self.held.transforms() } else { &refilled };
+        all.iter().copied().map(Transform).collect()
     }
 
     /// The one of `transforms`, for a tensor that was made from one frame.

@@ -66,7 +66,7 @@ def run(*args):
     done = subprocess.run(
         [sys.executable, *map(str, args)], capture_output=True, text=True, timeout=120, check=False
     )
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return done.stdout
 
 

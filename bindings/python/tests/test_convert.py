@@ -106,6 +106,27 @@ def test_a_kept_buffer_is_filled_with_no_allocation(device):
     assert out.transform.map_points((0, 0)) == image.transform.map_points((0, 0)) == [4, 1]
 
 
+def test_a_repeated_call_sees_each_change_to_what_it_is_given(device):
+    pixels, out = picture(23, 23), gf.Tensor.zeros((1, 3, 20, 20), device=device)
+    frame, part = on(device, pixels), (0, 0, 20, 20)
+    for source, options, expected in [
+        (frame.crop(part), {}, pixels),
+        (frame.crop(part), {}, pixels),
+        (frame.crop((1, 2, 20, 20)), {}, pixels[2:, 1:]),
+        (frame.crop(part), {}, pixels),
+        (frame.crop(part), {"channels": "bgr"}, pixels[..., 2::-1]),
+        (frame.crop(part), {}, pixels),
+        (frame.with_orientation("bottom-up").crop(part), {}, pixels[::-1]),
+        (frame.crop(part), {}, pixels),
+        (on(device, 255 - pixels).crop(part), {}, 255 - pixels),
+    ]:
+        same(source.to_tensor(out=out, **options), nchw(expected[:20, :20]), 1e-6)
+    source, host = gf.frame(pixels), np.zeros((3, 23, 23), np.float32)
+    for view in (host, host.swapaxes(1, 2)):
+        source.to_tensor(out=view)
+        same(view, nchw(pixels)[0], 1e-6)
+
+
 def test_the_way_back_undoes_the_way_there(device):
     options = {"size": (37, 41), "fit": "letterbox", "mean": 0.5, "std": 0.25, "channels": "bgr"}
     tensor = on(device, picture()).to_tensor(**options)

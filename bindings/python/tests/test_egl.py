@@ -23,7 +23,7 @@ def test_an_image_is_linked(gl, device):
 
 
 def test_a_stream_carries_frames(cuda):
-    stream = need("egl-streams", lambda: gf.egl.Stream(depth=2))
+    stream = need("egl-streams", gf.egl.Stream)
     assert stream.handle and stream.display
     with stream.consume() as source, stream.produce((64, 48), "rgba8") as producer:
         for seed in range(6):

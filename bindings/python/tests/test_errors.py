@@ -31,7 +31,7 @@ CASES = [
     ),
     (gf.WrongTypeError, "bfloat16", lambda: FRAME.to_tensor(dtype="bfloat16").numpy()),
     (gf.WrongTypeError, "a str is no array", lambda: gf.frame("photo.png")),
-    (gf.WrongTypeError, 'no option "sise".*size', lambda: FRAME.to_tensor(sise=None)),
+    (gf.WrongTypeError, 'no option "sise".*size', lambda: gf.Convert(sise=None)),
     (gf.WrongTypeError, r"size is \(6.5, 4\)", lambda: FRAME.to_tensor(size=(6.5, 4))),
     (gf.WrongTypeError, "stream is 'x'", lambda: FRAME.to_tensor(stream="x")),
     (gf.InvalidArgumentError, r"size is \(-6, 4\)", lambda: FRAME.to_tensor(size=(-6, 4))),

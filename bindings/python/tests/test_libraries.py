@@ -4,6 +4,7 @@ import gc
 import os
 import runpy
 import sys
+import weakref
 from types import SimpleNamespace
 
 import gpuframe as gf
@@ -133,6 +134,21 @@ def test_torch_edits_a_texture_in_place(torch, gl, device):
     expected = picture()
     expected[2:5, :, 0] = 9
     same(np.frombuffer(scene.read(), np.uint8).reshape(23, 37, 4)[::-1], expected)
+
+
+def test_a_torch_out_is_followed_as_it_changes_and_is_not_kept(torch, device):
+    frame, out = on(device, picture(23, 23)), torch.zeros(3, 23, 23, device=str(device))
+    for change in (torch.zero_, torch.zero_, lambda x: x.transpose_(1, 2), lambda x: x.set_(x * 0)):
+        change(out)
+        result = frame.to_tensor(out=out)
+        same(out.cpu(), nchw(picture(23, 23))[0], 1e-6)
+    alive = weakref.ref(out)
+    del out
+    view = torch.from_dlpack(result)
+    del result
+    same(view.cpu(), nchw(picture(23, 23))[0], 1e-6)
+    del view
+    assert alive() is None
 
 
 def test_torchs_odd_tensors(torch, device):

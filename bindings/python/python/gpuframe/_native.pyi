@@ -171,7 +171,24 @@ class Frame(_Array):
     @property
     def is_writable(self) -> bool: ...
     def to_tensor(
-        self, *, out: ArrayLike = None, stream: StreamLike = None, **options: Unpack[TensorOptions]
+        self,
+        *,
+        size: Size | None = None,
+        fit: str | None = None,
+        dtype: DTypeLike = None,
+        out: ArrayLike = None,
+        stream: StreamLike = None,
+        filter: str | None = None,
+        pad: int | Sequence[int] | None = None,
+        crop: Rect | None = None,
+        rotate: int | None = None,
+        flip: str | None = None,
+        transfer: str | None = None,
+        nearest_chroma: bool | None = None,
+        layout: str | None = None,
+        channels: str | None = None,
+        mean: float | Sequence[float] | None = None,
+        std: float | Sequence[float] | None = None,
     ) -> Tensor: ...
     def to_image(
         self,

@@ -174,31 +174,18 @@ impl Managed {
 
     /// Takes an array through its type's C exchange API, if it has one. No Python code runs.
     pub fn of_exchange(array: &Object) -> Result<Option<(Self, Asker)>> {
-        const NAME: &CStr = c"dlpack_exchange_api";
-        let py = array.py();
-        let Some(table) = array.get_type().getattr_opt(intern!(py, "__dlpack_c_exchange_api__"))?
-        else {
-            return Ok(None);
-        };
-        // SAFETY: a capsule of this name holds a table that lives as long as the process. Its header is
-        // the same in every version, and its functions are given an object of its own type.
-        unsafe {
-            if ffi::PyCapsule_IsValid(table.as_ptr(), NAME.as_ptr()) != 1 {
-                return Ok(None);
-            }
-            let table = ffi::PyCapsule_GetPointer(table.as_ptr(), NAME.as_ptr())
-                .cast::<DLPackExchangeAPI>();
-            if (*table).header.version.major != 1 {
-                return Ok(None);
-            }
-            let calls =
-                (*table).managed_tensor_from_py_object_no_sync.zip((*table).current_work_stream);
-            let Some((export, ask)) = calls else { return Ok(None) };
-            let mut managed = std::ptr::null_mut();
-            match (export(array.as_ptr().cast(), &mut managed), NonNull::new(managed)) {
-                (0, Some(managed)) => Ok(Some((Self::Versioned(managed), ask))),
-                _ => bail!(WrongType, "the array's library will not lend it: {}", PyErr::fetch(py)),
-            }
+        let calls = exchange_api(array)
+            .and_then(|it| it.managed_tensor_from_py_object_no_sync.zip(it.current_work_stream));
+        let Some((export, ask)) = calls else { return Ok(None) };
+        let mut managed = std::ptr::null_mut();
+        // SAFETY: the object is of the table's own type, and the GIL is held.
+        match (unsafe { export(array.as_ptr().cast(), &mut managed) }, NonNull::new(managed)) {
+            (0, Some(managed)) => Ok(Some((Self::Versioned(managed), ask))),
+            _ => bail!(
+                WrongType,
+                "the array's library will not lend it: {}",
+                PyErr::fetch(array.py())
+            ),
         }
     }
 
@@ -236,6 +223,60 @@ impl Drop for Managed {
                 Self::Legacy(managed) => delete(managed.as_ptr()),
                 Self::Versioned(managed) => delete(managed.as_ptr()),
             }
+        }
+    }
+}
+
+fn exchange_api(array: &Object) -> Option<&'static DLPackExchangeAPI> {
+    const NAME: &CStr = c"dlpack_exchange_api";
+    let table = array.get_type().getattr(intern!(array.py(), "__dlpack_c_exchange_api__")).ok()?;
+    // SAFETY: a capsule of this name holds a table that lives as long as the process, and whose header
+    // is the same in every version.
+    unsafe {
+        (ffi::PyCapsule_IsValid(table.as_ptr(), NAME.as_ptr()) == 1)
+            .then(|| {
+                ffi::PyCapsule_GetPointer(table.as_ptr(), NAME.as_ptr()).cast::<DLPackExchangeAPI>()
+            })
+            .filter(|&table| (*table).header.version.major == 1)
+            .map(|table| &*table)
+    }
+}
+
+/// All that a view of an array is made from, as the exchange API tells it with no allocation.
+#[derive(PartialEq)]
+pub struct Glance {
+    object: usize,
+    pub address: u64,
+    kind: (DLDevice, DLDataType),
+    axes: [(i64, i64); 4],
+    stream: usize,
+}
+
+impl Glance {
+    /// Any failure is left for the full import to report.
+    pub fn of(array: &Object) -> Option<Self> {
+        let table = exchange_api(array)?;
+        let (describe, ask) = (table.dltensor_from_py_object_no_sync?, table.current_work_stream?);
+        // SAFETY: zeros are a valid `DLTensor`, the object is of the table's own type, and the GIL is
+        // held. Its shape and strides stay good until Python next runs.
+        unsafe {
+            let (mut it, mut stream) = (std::mem::zeroed::<DLTensor>(), std::ptr::null_mut());
+            if describe(array.as_ptr().cast(), &mut it) != 0
+                || ask(it.device.device_type, it.device.device_id, &mut stream) != 0
+            {
+                ffi::PyErr_Clear();
+                return None;
+            }
+            ((2..=4).contains(&it.ndim) && !it.strides.is_null()).then(|| Self {
+                object: array.as_ptr() as usize,
+                address: (it.data as u64).wrapping_add(it.byte_offset),
+                kind: (it.device, it.dtype),
+                axes: std::array::from_fn(|axis| match axis < it.ndim as usize {
+                    true => (it.shape.add(axis).read(), it.strides.add(axis).read()),
+                    false => (-1, 0),
+                }),
+                stream: stream as usize,
+            })
         }
     }
 }

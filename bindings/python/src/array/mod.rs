@@ -4,9 +4,11 @@ mod dlpack;
 mod foreign;
 mod pixels;
 mod protocols;
+mod target;
 mod view;
 
 pub use dlpack::CurrentStream;
 pub use foreign::Foreign;
 pub use pixels::{frame_of, frame_of_planes};
 pub use protocols::Array;
+pub use target::unowned_view;

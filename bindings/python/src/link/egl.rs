@@ -77,7 +77,7 @@ pub mod egl {
         }
 
         /// Connects CUDA as the producer, from `buffers` of its own: arrays, unless a `pitch` is given.
-        #[pyo3(signature = (size, format, *, buffers = 4, **options))]
+        #[pyo3(signature = (size, format, *, buffers = 3, **options))]
         fn produce(
             &self,
             size: &Object,

@@ -14,7 +14,7 @@ use crate::device::Device;
 use crate::error::{Result, bail};
 use crate::frame::{Image, items};
 use crate::kernel::Kernel;
-use crate::options::Keywords;
+use crate::options::{Keywords, TensorOptions};
 use crate::stream;
 use crate::tensor::Tensor;
 use crate::transform::Transform;
@@ -153,7 +153,13 @@ impl Texture {
         stream: Option<&Object>,
         options: Option<&Keywords>,
     ) -> Result<Bound<'py, Tensor>> {
-        convert::to_tensor(py, &Input::One(self.target()), out, stream, options)
+        convert::to_tensor(
+            py,
+            &Input::One(self.target()),
+            out,
+            stream,
+            TensorOptions::new(options)?,
+        )
     }
 
     /// A snapshot as an upright image: see `Frame.to_image`.

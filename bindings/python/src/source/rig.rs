@@ -11,7 +11,7 @@ use super::{Captured, STILL, Source, step};
 use crate::convert::{self, Input};
 use crate::error::{Result, ensure, exception};
 use crate::export::Export;
-use crate::options::Keywords;
+use crate::options::{Keywords, TensorOptions};
 use crate::tensor::Tensor;
 use crate::values::{self, Object, route_record, seconds};
 use crate::wait::{Shared, in_slices};
@@ -158,7 +158,7 @@ impl FrameSet {
         stream: Option<&Object>,
         options: Option<&Keywords>,
     ) -> Result<Bound<'py, Tensor>> {
-        convert::to_tensor(py, &self.input(), out, stream, options)
+        convert::to_tensor(py, &self.input(), out, stream, TensorOptions::new(options)?)
     }
 
     /// Hands the frames to your own CUDA code on `stream`, by default CUDA's legacy one.

@@ -57,6 +57,8 @@ pub struct Wants {
     pub float: bool,
     /// It is a `gf::TextureObjects`.
     pub objects: bool,
+    /// The samples that it views or points to, where they are of a type of ours.
+    pub dtype: Option<DType>,
 }
 
 pub(super) struct Signature {
@@ -89,9 +91,9 @@ impl Signature {
     }
 
     pub fn wants(&self, index: usize) -> Option<Wants> {
-        let Parameter { class, writes, .. } = *self.parameters.as_ref()?.get(index)?;
+        let parameter @ Parameter { class, writes, .. } = *self.parameters.as_ref()?.get(index)?;
         let (float, objects) = (class == class::FLOAT, class == class::OBJECTS);
-        Some(Wants { writes: writes != 0, float, objects })
+        Some(Wants { writes: writes != 0, float, objects, dtype: parameter.dtype() })
     }
 
     /// Checks the arguments, and lays them out as the parameters are.
