@@ -61,6 +61,8 @@ pub mod egl;
 
 pub mod window;
 
+pub mod presenter;
+
 /// What every file of functions uses.
 mod prelude {
     pub use std::ffi::c_void;

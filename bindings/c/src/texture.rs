@@ -76,6 +76,7 @@ impl In<gf_link_options> {
         if let Some(device) = given.device.optional()? {
             options = options.device(&device);
         }
+        #[cfg(not(windows))]
         if given.chroma_pitch != 0 {
             options = options.chroma_pitch(given.chroma_pitch);
         }

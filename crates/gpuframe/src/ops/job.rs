@@ -19,6 +19,8 @@ pub(crate) enum Op {
     Filter,
     /// Draws `from` on `to`, which has its size: see [`Sprite`](super::sprite::Sprite).
     Sprite,
+    /// Multiplies the colours of `to`, which has four bytes to a pixel, by its alpha.
+    Premultiply,
 }
 
 /// `ops.cu` has the same struct and numbers.
@@ -44,12 +46,13 @@ macro_rules! module {
 }
 
 // `scripts/ptx` reads the names from here.
-pub(crate) static MODULES: [(Op, Module); 5] = [
+pub(crate) static MODULES: [(Op, Module); 6] = [
     (Op::Count, module!("count")),
     (Op::Threshold, module!("threshold")),
     (Op::Sobel, module!("sobel")),
     (Op::Filter, module!("filter")),
     (Op::Sprite, module!("sprite")),
+    (Op::Premultiply, module!("premultiply")),
 ];
 
 impl Job {

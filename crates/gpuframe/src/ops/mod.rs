@@ -115,6 +115,15 @@ fn binarise(frame: &mut FrameMut, level: f32, histogram: Option<&Histogram>) -> 
     })
 }
 
+/// Multiplies the colours of an RGBA8 or BGRA8 image by its alpha.
+#[cfg(all(windows, feature = "window"))]
+pub(crate) fn premultiply(frame: &mut FrameMut) -> Result<()> {
+    let (stream, access, view) = (frame.stream(), frame.frame.access, View::stored(&frame.frame)?);
+    in_order(stream, empty(), Some(access), || {
+        Job::new(view, view).run(Op::Premultiply, stream, [frame.memory(); 3])
+    })
+}
+
 /// `GaussianBlur` with this standard deviation in pixels, the size that OpenCV works out from it,
 /// and `BORDER_REFLECT_101`.
 pub fn blur(frame: &mut FrameMut, sigma: f32) -> Result<()> {

@@ -252,4 +252,16 @@ extern "C" __global__ void run(const Job job) {
     }
 }
 
+#elif defined(OP_PREMULTIPLY)
+
+extern "C" __global__ void run(const Job job) {
+    const ColorsMut to = known(job.to, View::RGBA8);
+    const int x = gf::position().x, top = gf::position().y * ROWS;
+#pragma unroll 1
+    for (int y = top; y < top + ROWS && to.contains(x, y); y++) {
+        float4 c = to.get(x, y);
+        if (c.w < 1.0f) to.set(x, y, {c.x * c.w, c.y * c.w, c.z * c.w, c.w});
+    }
+}
+
 #endif

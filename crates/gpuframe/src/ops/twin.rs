@@ -32,6 +32,7 @@ pub(crate) fn run(op: Op, job: &Job, [from, to, table]: [Memory; 3]) {
         }
         Op::Sobel => bands.for_each(|band| sobel(from, to, band)),
         Op::Sprite => bands.for_each(|band| sprite(from, to, band)),
+        Op::Premultiply => bands.for_each(|band| premultiply(to, band)),
         Op::Filter => {
             let mut weights = vec![0.0; 2 * job.radius as usize + 1];
             table
@@ -95,6 +96,15 @@ fn threshold(to: Rows, band: Range<i32>, gray: Option<u32>, level: f32) {
                 .map_or([0, 1, 2].map(|c| color[c] > level), |gray| [gray_level(*color) > gray; 3]);
             color[..3].copy_from_slice(&above.map(f32::from));
         }
+        to.write(y, &row);
+    }
+}
+
+fn premultiply(to: Rows, band: Range<i32>) {
+    let mut row = blank(to);
+    for y in band {
+        to.read(y, &mut row);
+        row.iter_mut().for_each(|c| *c = [c[0] * c[3], c[1] * c[3], c[2] * c[3], c[3]]);
         to.write(y, &row);
     }
 }

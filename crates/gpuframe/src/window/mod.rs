@@ -8,6 +8,8 @@ mod gl;
 mod key;
 mod links;
 mod picture;
+#[cfg(windows)]
+mod presenter;
 mod start;
 #[cfg(not(windows))]
 mod x11;
@@ -24,6 +26,8 @@ use events::Own;
 use gl::Surface;
 pub use key::Key;
 pub use picture::Picture;
+#[cfg(windows)]
+pub use presenter::{BackBuffer, Presenter};
 use raw_window_handle::{RawDisplayHandle, RawWindowHandle};
 
 use crate::error::{during, ensure};
