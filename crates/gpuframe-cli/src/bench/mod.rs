@@ -8,6 +8,7 @@ mod feed;
 mod gl;
 mod npp;
 mod ops;
+mod pay;
 mod report;
 mod semaphore;
 mod timing;
@@ -80,6 +81,12 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<()> {
     ops::run(args.size, &device, driver.as_ref(), &mut report)?;
     batch::run(args, &device, driver.as_ref(), &mut report)?;
     driver.iter().try_for_each(|driver| feed::run(args, &device, driver, &mut report))?;
+    match pay::run(args, &device, &mut report) {
+        Err(error) if is_absent(&error) => {
+            console::note(format_args!("the way to the screen is left out: {error}"))
+        }
+        timed => timed?,
+    }
     if args.json {
         console::print(format_args!("{:#}", report.json()))
     } else {
