@@ -480,6 +480,9 @@ gf_status gf_frame_get_stream(gf_frame *frame, gf_stream **out);
 // Maps an image's coordinates back to the frame that it was converted from.
 gf_status gf_image_get_transform(gf_frame *image, gf_transform *out);
 
+// Another handle to the same frame, which lives on when that one is released.
+gf_status gf_frame_clone(gf_frame *frame, gf_frame **out);
+
 // A view of a part of the picture, in upright coordinates. Results still map back to the whole.
 gf_status gf_frame_crop(gf_frame *frame, const gf_rect *rect, gf_frame **out);
 
@@ -1373,7 +1376,7 @@ gf_status gf_source_list_get_mode(gf_source_list *list,
 typedef struct gf_feed gf_feed;
 
 // Writes `len` bytes at `data`, and gives `GF_OK`. It must not pin or end the feed.
-typedef struct gf_status (*gf_fill_fn)(void *user, void *data, size_t len);
+typedef gf_status (*gf_fill_fn)(void *user, void *data, size_t len);
 
 // A feed and its source, with frames on `device`. Up to `depth` frames wait there; a further one pushes
 // out the oldest.
@@ -1459,7 +1462,7 @@ typedef struct gf_egl_producer gf_egl_producer;
 typedef struct gf_egl_stream gf_egl_stream;
 
 // Fills the frame, whose handle goes on return, and gives `GF_OK`.
-typedef struct gf_status (*gf_write_fn)(void *user, gf_frame *frame);
+typedef gf_status (*gf_write_fn)(void *user, gf_frame *frame);
 
 // Links an `EGLImage`, which outlives the link, to CUDA on its display's GPU. Its first row is taken as
 // the top. Each hand-over waits on the host: for this thread's OpenGL before it, and for our work after.
@@ -1621,6 +1624,54 @@ gf_status gf_window_resize(gf_window *window, uint32_t width, uint32_t height);
 gf_status gf_window_set_title(gf_window *window, const char *title);
 
 gf_status gf_window_set_vsync(gf_window *window, bool vsync);
+
+// ---- WPF's `D3DImage`. Elsewhere than on Windows these fail as `GF_UNAVAILABLE` ----
+
+// Brings frames from any thread to an unshared Direct3D 9Ex render target, on the adapter of a window's
+// monitor. The newest frame wins, and a lost device is replaced. Only `gf_presenter_flush` and the
+// release wait.
+typedef struct gf_presenter gf_presenter;
+
+typedef struct gf_back_buffer {
+    size_t struct_size;
+    // An `IDirect3DSurface9`, opaque or premultiplied, or NULL if no frame is new. It lives until another
+    // is given or the window is changed.
+    void *surface;
+    uint32_t width;
+    uint32_t height;
+    // The frame's, before any shrinking.
+    uint32_t picture_width;
+    uint32_t picture_height;
+} gf_back_buffer;
+
+gf_status gf_presenter_new(gf_presenter **out);
+
+// Takes a snapshot of a frame, on its own stream, in place of any that still waits. Alpha is straight.
+gf_status gf_presenter_show(gf_presenter *presenter, gf_frame *frame);
+
+// Names the `HWND` that frames are drawn in. With NULL, Direct3D is released, and only the newest frame
+// is kept.
+gf_status gf_presenter_set_window(gf_presenter *presenter, void *window);
+
+// Gives the size that frames are drawn at, to which larger ones are shrunk. A side of 0 sets no limit.
+gf_status gf_presenter_set_size(gf_presenter *presenter, uint32_t width, uint32_t height);
+
+// Shows the last frame again. The Direct3D device is replaced if it is lost, or with `new_device`.
+gf_status gf_presenter_refresh(gf_presenter *presenter, bool new_device);
+
+// Whether `gf_presenter_take` has something to give, or soon will.
+gf_status gf_presenter_is_pending(gf_presenter *presenter, bool *out);
+
+// Queues a copy of the newest finished frame into the back buffer. Call it under `D3DImage`'s lock. If
+// frames cannot be shown it fails, once; they are tried again until they can.
+gf_status gf_presenter_take(gf_presenter *presenter, gf_back_buffer *buffer);
+
+// Waits until the newest frame is ready to take or, without a window, until Direct3D is released.
+gf_status gf_presenter_flush(gf_presenter *presenter);
+
+// The route of the last frame, or `GF_NOT_FOUND` while none is shown. `in_software` says that WPF draws
+// without the GPU, and so reads each frame back.
+gf_status gf_presenter_get_route(gf_presenter *presenter, bool in_software, gf_route *route);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,181 @@
+using System.Diagnostics;
+using System.Windows;
+using System.Windows.Interop;
+using System.Windows.Media;
+using System.Windows.Threading;
+
+namespace GpuFrame.Wpf;
+
+/// <summary>Moves a presenter's frames into a <see cref="D3DImage"/>. All but <see cref="Show"/> is for the UI thread.</summary>
+internal sealed class Pump : IDisposable
+{
+    private readonly Lazy<Presenter> _presenter = new(Presenters.Create);
+    private readonly Action _onResized, _onFrame, _wake;
+    private readonly Action<GpuFrameException> _onFailed;
+    private readonly EventHandler _onRendering;
+    private nint _window;
+    private (uint Width, uint Height) _size;
+    private long _lastBusy;
+    private bool _isTicking;
+    private volatile bool _isDisposed;
+
+    /// <summary>1 while a new frame needs no message to the UI thread: it is ticking, about to, or has no window.</summary>
+    private int _isAwake;
+
+    public Pump(Action onResized, Action onFrame, Action<GpuFrameException> onFailed)
+    {
+        (_onResized, _onFrame, _onFailed, _wake, _onRendering) = (onResized, onFrame, onFailed, Wake, OnRendering);
+        // WPF loses its front buffer with its device, at the lock screen, and on going to Remote Desktop. By the time that it is
+        // back, the adapters may be others.
+        Image.IsFrontBufferAvailableChanged += (_, _) =>
+        {
+            Started?.Refresh(newDevice: Image.IsFrontBufferAvailable);
+            Wake();
+        };
+    }
+
+    public D3DImage Image { get; } = new();
+
+    /// <summary>The last frame's, in its own pixels.</summary>
+    public Size PictureSize { get; private set; }
+
+    private Presenter? Started => _presenter.IsValueCreated && !_isDisposed ? _presenter.Value : null;
+
+    public void Show(DeviceFrame frame)
+    {
+        (_isDisposed ? throw new ObjectDisposedException(nameof(FrameView)) : _presenter.Value).Show(frame);
+        if (Interlocked.Exchange(ref _isAwake, 1) == 0)
+        {
+            _ = Image.Dispatcher.BeginInvoke(DispatcherPriority.Render, _wake);
+        }
+    }
+
+    public Route? GetRoute(bool inSoftware) => Started?.GetRoute(inSoftware || !Image.IsFrontBufferAvailable);
+
+    public void SetWindow(nint window)
+    {
+        _window = window;
+        if (window == 0)
+        {
+            SetTicking(false);
+            // Before the presenter lets go, so that the device ends on its thread and not on this one.
+            _ = Image.TryLock(TimeSpan.Zero);
+            Image.SetBackBuffer(D3DResourceType.IDirect3DSurface9, IntPtr.Zero);
+            Image.Unlock();
+        }
+        Wake();
+    }
+
+    public void SetSize(uint width, uint height)
+    {
+        if (_size != (width, height))
+        {
+            _size = (width, height);
+            Wake();
+        }
+    }
+
+    public void Dispose()
+    {
+        SetWindow(0);
+        Presenter? presenter = Started;
+        _isDisposed = true;
+        presenter?.Dispose();
+    }
+
+    private void Wake()
+    {
+        if (Started is { } presenter)
+        {
+            presenter.SetSize(_size.Width, _size.Height);
+            presenter.SetWindow(_window);
+            Volatile.Write(ref _isAwake, 1);
+            _lastBusy = Stopwatch.GetTimestamp();
+            SetTicking(_window != 0);
+        }
+    }
+
+    private void SetTicking(bool isTicking)
+    {
+        if (isTicking && !_isTicking)
+        {
+            CompositionTarget.Rendering += _onRendering;
+        }
+        else if (!isTicking && _isTicking)
+        {
+            CompositionTarget.Rendering -= _onRendering;
+        }
+        _isTicking = isTicking;
+    }
+
+    /// <summary>It comes just before WPF commits a frame, so what it takes is as new as can be shown.</summary>
+    private void OnRendering(object? sender, EventArgs args)
+    {
+        if (!_isTicking || Started is not { } presenter)
+        {
+            return;
+        }
+        if (presenter.IsPending)
+        {
+            _lastBusy = Stopwatch.GetTimestamp();
+            Present(presenter);
+        }
+        else if (Stopwatch.GetTimestamp() - _lastBusy > Stopwatch.Frequency)
+        {
+            // Listening keeps WPF rendering, so it stops after a quiet second. A frame may come as it does.
+            _ = Interlocked.Exchange(ref _isAwake, 0);
+            SetTicking(presenter.IsPending);
+        }
+    }
+
+    private void Present(Presenter presenter)
+    {
+        gf_back_buffer buffer;
+        try
+        {
+            buffer = TakeUnderLock(presenter);
+        }
+        catch (GpuFrameException error)
+        {
+            _onFailed(error);
+            return;
+        }
+        catch (ArgumentException)
+        {
+            // WPF's answer to a surface whose device has just been lost.
+            presenter.Refresh(newDevice: true);
+            return;
+        }
+        var size = new Size(buffer.picture_width, buffer.picture_height);
+        if (buffer.surface != 0 && size != PictureSize)
+        {
+            PictureSize = size;
+            _onResized();
+        }
+        else if (buffer.surface != 0)
+        {
+            _onFrame();
+        }
+    }
+
+    private gf_back_buffer TakeUnderLock(Presenter presenter)
+    {
+        // It fails while WPF's thread copies the last frame, and must be unlocked even then.
+        bool isLocked = Image.TryLock(TimeSpan.Zero);
+        try
+        {
+            gf_back_buffer buffer = isLocked ? presenter.Take() : default;
+            if (buffer.surface != 0)
+            {
+                // Without the fallback, nothing is shown over Remote Desktop. The same surface again costs nothing.
+                Image.SetBackBuffer(D3DResourceType.IDirect3DSurface9, buffer.surface, enableSoftwareFallback: true);
+                Image.AddDirtyRect(new Int32Rect(0, 0, (int)buffer.width, (int)buffer.height));
+            }
+            return buffer;
+        }
+        finally
+        {
+            Image.Unlock();
+        }
+    }
+}

@@ -1,0 +1,81 @@
+namespace GpuFrame;
+
+/// <summary>
+/// A frame's memory, handed to your own code. Your stream has been made to wait for our work. Queue yours before you
+/// dispose this: the memory is not changed or reused until that work is done.
+/// </summary>
+public readonly struct FrameExport : IDisposable
+{
+    private readonly nint _handle;
+    private readonly gf_planes _planes;
+
+    internal FrameExport(nint handle, in gf_planes planes, nint stream) =>
+        (_handle, _planes, Stream) = (handle, planes, stream);
+
+    /// <summary>The first plane's first stored row, on the frame's device.</summary>
+    /// <exception cref="GpuFrameException">The pixels are in a CUDA array, which has no pointer.</exception>
+    public nint Pointer => Pitched.Pointer;
+
+    /// <summary>Bytes from one row of the first plane to the next.</summary>
+    public long Pitch => Pitched.Pitch;
+
+    /// <summary>The <c>cudaStream_t</c> to queue your work on.</summary>
+    public nint Stream { get; }
+
+    /// <summary>From 1 to 3.</summary>
+    public int PlaneCount => (int)_planes.count;
+
+    private FramePlane Pitched => _planes.planes0.array == 0
+        ? GetPlane(0)
+        : throw new GpuFrameException(
+            ErrorCode.WrongType,
+            "the pixels are in a CUDA array, which has no pointer; use GetPlane's objects, or lend the texture in a format");
+
+    /// <summary>One plane, whole and as stored: see <see cref="DeviceFrame.StoredRect"/>.</summary>
+    public FramePlane GetPlane(int index) => (uint)index < PlaneCount
+        ? new FramePlane(index switch { 0 => _planes.planes0, 1 => _planes.planes1, _ => _planes.planes2 })
+        : throw new ArgumentOutOfRangeException(nameof(index), index, $"The frame has {PlaneCount} planes.");
+
+    /// <summary>Ends the export. Doing so twice is harmless.</summary>
+    public void Dispose() => Handle.Release(_handle);
+}
+
+/// <summary>Where one plane of stored pixels is: in pitched memory, or as a texture's may be, in a CUDA array.</summary>
+public readonly struct FramePlane
+{
+    private readonly gf_plane _native;
+
+    internal FramePlane(in gf_plane native) => _native = native;
+
+    /// <summary>The first stored row; zero for an array.</summary>
+    public nint Pointer => _native.data;
+
+    /// <summary>Bytes from one row to the next.</summary>
+    public long Pitch => (long)_native.pitch;
+
+    /// <summary>The <c>cudaArray_t</c>, or zero.</summary>
+    public nint Array => _native.array;
+
+    /// <summary>An array's <c>cudaTextureObject_t</c>: point sampling at whole coordinates, integers read as 0 to 1.</summary>
+    public ulong TextureObject => _native.texture;
+
+    /// <summary>An array's <c>cudaSurfaceObject_t</c>, where it can be written.</summary>
+    public ulong SurfaceObject => _native.surface;
+}
+
+/// <summary>A tensor's memory, handed to your own code on the terms of a <see cref="FrameExport"/>.</summary>
+public readonly struct TensorExport : IDisposable
+{
+    private readonly nint _handle;
+
+    internal TensorExport(nint handle, nint pointer, nint stream) => (_handle, Pointer, Stream) = (handle, pointer, stream);
+
+    /// <summary>The first element, on the tensor's device. The rest follow densely.</summary>
+    public nint Pointer { get; }
+
+    /// <inheritdoc cref="FrameExport.Stream"/>
+    public nint Stream { get; }
+
+    /// <inheritdoc cref="FrameExport.Dispose"/>
+    public void Dispose() => Handle.Release(_handle);
+}

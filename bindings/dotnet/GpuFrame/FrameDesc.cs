@@ -1,0 +1,100 @@
+namespace GpuFrame;
+
+/// <summary>Describes stored pixels. What is left at zero takes its default.</summary>
+/// <param name="Format">How pixels are stored. A camera's BGRA whose fourth byte means nothing is <c>Bgrx8</c>.</param>
+/// <param name="Width">In pixels, as stored.</param>
+/// <param name="Height">In pixels, as stored.</param>
+public record struct FrameDesc(Format Format, int Width, int Height)
+{
+    /// <summary>Bytes from one row of the first plane to the next.</summary>
+    public long Pitch { get; set; }
+
+    /// <summary>Rows from the start of the first plane to that of the second, such as 1088 for 1080.</summary>
+    public int StoredRows { get; set; }
+
+    /// <summary>The stored pixels that belong to the picture.</summary>
+    public FrameRect Visible { get; set; }
+
+    /// <summary>How values are to be understood.</summary>
+    public FrameColor Color { get; set; }
+
+    /// <summary>What makes the visible pixels upright.</summary>
+    public FrameOrientation Orientation { get; set; }
+
+    /// <summary>The bytes of one buffer that holds every plane, with all its padding.</summary>
+    public readonly unsafe long GetBufferLength()
+    {
+        Require64Bits();
+        gf_frame_desc desc = ToNative();
+        ulong length;
+        Check(gf_frame_desc_buffer_len(&desc, &length));
+        return (long)length;
+    }
+
+    internal readonly gf_frame_desc ToNative() => gf_frame_desc.New() with
+    {
+        format = Format,
+        width = Unsigned(Width, nameof(Width)),
+        height = Unsigned(Height, nameof(Height)),
+        stored_rows = Unsigned(StoredRows, nameof(StoredRows)),
+        pitch = Unsigned(Pitch, nameof(Pitch)),
+        visible = Visible.ToNative(),
+        color = Color.ToNative(),
+        orientation = Orientation,
+    };
+}
+
+/// <summary>A rectangle of whole pixels. Where one is optional, all zeros mean none.</summary>
+/// <param name="X">Its first column.</param>
+/// <param name="Y">Its first row, from the top.</param>
+/// <param name="Width">Its columns.</param>
+/// <param name="Height">Its rows.</param>
+public record struct FrameRect(int X, int Y, int Width, int Height)
+{
+    internal static FrameRect Of(gf_rect rect) => new((int)rect.x, (int)rect.y, (int)rect.width, (int)rect.height);
+
+    internal readonly gf_rect ToNative() => new()
+    {
+        x = Unsigned(X, nameof(X)),
+        y = Unsigned(Y, nameof(Y)),
+        width = Unsigned(Width, nameof(Width)),
+        height = Unsigned(Height, nameof(Height)),
+    };
+}
+
+/// <summary>How values are to be understood. The default suits ordinary RGB and video.</summary>
+public record struct FrameColor
+{
+    /// <summary>The default is BT.709 from 720 rows up, else BT.601.</summary>
+    public YuvMatrix Matrix { get; set; }
+
+    /// <summary>The default is limited.</summary>
+    public YuvRange Range { get; set; }
+
+    /// <summary>The default is left.</summary>
+    public ChromaSiting Siting { get; set; }
+
+    /// <summary>For 16-bit words: how many low bits hold a sample, such as a camera's 10 or 12.</summary>
+    public int Bits { get; set; }
+
+    /// <summary>Tags RGB as scRGB, with ordinary white at this many nits.</summary>
+    public float WhiteNits { get; set; }
+
+    internal static FrameColor Of(in gf_color color) => new()
+    {
+        Matrix = color.matrix,
+        Range = color.range,
+        Siting = color.siting,
+        Bits = (int)color.bits,
+        WhiteNits = color.white_nits,
+    };
+
+    internal readonly gf_color ToNative() => new()
+    {
+        matrix = Matrix,
+        range = Range,
+        siting = Siting,
+        bits = Unsigned(Bits, nameof(Bits)),
+        white_nits = WhiteNits,
+    };
+}

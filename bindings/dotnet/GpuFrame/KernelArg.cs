@@ -1,0 +1,91 @@
+namespace GpuFrame;
+
+/// <summary>One argument of a <see cref="Kernel"/>. Numbers, and frames and tensors to read, become one by themselves.</summary>
+public readonly unsafe struct KernelArg
+{
+    private readonly gf_arg _native;
+    private readonly Handle? _handle;
+    private readonly Value _value;
+
+    private KernelArg(gf_arg native, Handle? handle = null, in Value value = default) =>
+        (_native, _handle, _value) = (native, handle, value);
+
+    /// <summary>For any integer type that holds it.</summary>
+    public static implicit operator KernelArg(int value) => new(new gf_arg { kind = GF_ARG_INT, size = 4, integer = value });
+
+    /// <summary>For any integer type that holds it.</summary>
+    public static implicit operator KernelArg(uint value) => new(new gf_arg { kind = GF_ARG_UINT, size = 4, integer = value });
+
+    /// <summary>For any integer type that holds it.</summary>
+    public static implicit operator KernelArg(long value) => new(new gf_arg { kind = GF_ARG_INT, size = 8, integer = value });
+
+    /// <summary>For any integer type that holds it.</summary>
+    public static implicit operator KernelArg(ulong value) => new(new gf_arg { kind = GF_ARG_UINT, size = 8, integer = (long)value });
+
+    /// <summary>For <c>float</c> or <c>double</c>.</summary>
+    public static implicit operator KernelArg(float value) => new(new gf_arg { kind = GF_ARG_FLOAT, size = 4, real = value });
+
+    /// <summary>For <c>float</c> or <c>double</c>.</summary>
+    public static implicit operator KernelArg(double value) => new(new gf_arg { kind = GF_ARG_FLOAT, size = 8, real = value });
+
+    /// <summary>For <c>bool</c>.</summary>
+    public static implicit operator KernelArg(bool value) => new(new gf_arg { kind = GF_ARG_BOOL, integer = Flag(value) });
+
+    /// <summary>For <c>gf::Image&lt;const T&gt;</c> or <c>gf::Colors</c>.</summary>
+    public static implicit operator KernelArg(DeviceFrame frame) => Of(GF_ARG_FRAME, frame);
+
+    /// <summary>For <c>const T*</c>.</summary>
+    public static implicit operator KernelArg(Tensor tensor) =>
+        new(new gf_arg { kind = GF_ARG_TENSOR }, NotNull(tensor, nameof(tensor)).Handle);
+
+    /// <summary>For <c>gf::Image&lt;T&gt;</c> or <c>gf::ColorsMut</c>.</summary>
+    public static KernelArg Write(DeviceFrame frame) => Of(GF_ARG_FRAME_MUT, frame);
+
+    /// <summary>For <c>T*</c>.</summary>
+    public static KernelArg Write(Tensor tensor) =>
+        new(new gf_arg { kind = GF_ARG_TENSOR_MUT }, NotNull(tensor, nameof(tensor)).Handle);
+
+    /// <summary>For a point-sampled <c>cudaTextureObject_t</c>, which reads integers as 0 to 1.</summary>
+    public static KernelArg TextureObject(DeviceFrame frame) => Of(GF_ARG_TEXTURE_OBJECT, frame);
+
+    /// <summary>For a <c>cudaSurfaceObject_t</c>, of a frame in a CUDA array.</summary>
+    public static KernelArg SurfaceObject(DeviceFrame frame) => Of(GF_ARG_SURFACE_OBJECT, frame);
+
+    /// <summary>For a pointer, a vector or a struct of your own, of up to 128 bytes.</summary>
+    /// <param name="value">Laid out as in CUDA C++.</param>
+    /// <param name="alignment">The type's in CUDA C++, such as 16 for <c>float4</c>; by default, its alignment in .NET.</param>
+    public static KernelArg Bytes<T>(T value, int alignment = 0)
+        where T : unmanaged
+    {
+        if (sizeof(T) > sizeof(Value))
+        {
+            throw new ArgumentException($"It has {sizeof(T)} bytes; give at most {sizeof(Value)}, or a tensor.", nameof(value));
+        }
+        Value bytes = default;
+        *(T*)&bytes = value;
+        long aligned = alignment == 0 ? sizeof(Padded<T>) - sizeof(T) : alignment;
+        return new KernelArg(new gf_arg { kind = GF_ARG_BYTES, size = (ulong)sizeof(T), integer = aligned }, null, bytes);
+    }
+
+    /// <summary>One plane of a frame that has several, counting from 0.</summary>
+    public KernelArg Plane(int index) => new(_native with { plane = Unsigned(index, nameof(index)) + 1 }, _handle, _value);
+
+    /// <summary>Its bytes go to <paramref name="room"/>. Call <see cref="KeepAlive"/> after the launch.</summary>
+    internal gf_arg ToNative(Value* room)
+    {
+        *room = _value;
+        return _native with { pointer = _handle?.Value ?? (nint)room };
+    }
+
+    internal void KeepAlive() => GC.KeepAlive(_handle);
+
+    private static KernelArg Of(uint kind, DeviceFrame frame) => new(new gf_arg { kind = kind }, NotNull(frame, nameof(frame)).Handle);
+
+    internal struct Value
+    {
+        public fixed ulong Words[16];
+    }
+
+    private record struct Padded<T>(byte First, T Second)
+        where T : unmanaged;
+}

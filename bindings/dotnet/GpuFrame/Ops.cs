@@ -1,0 +1,43 @@
+namespace GpuFrame;
+
+/// <summary>Operations that change a frame in place, on either device and in any format but Bayer. Alpha is left alone.</summary>
+public static unsafe class Ops
+{
+    /// <summary>Turns each colour into white less that colour.</summary>
+    public static void Invert(DeviceFrame frame) => Check(gf_ops_invert(Of(frame)));
+
+    /// <summary>Exchanges red and blue.</summary>
+    public static void SwapRb(DeviceFrame frame) => Check(gf_ops_swap_rb(Of(frame)));
+
+    /// <summary>Sets each channel to 0.299 R + 0.587 G + 0.114 B.</summary>
+    public static void Gray(DeviceFrame frame) => Check(gf_ops_gray(Of(frame)));
+
+    /// <summary>Makes each channel white where it is above <paramref name="level"/>, from 0 to 255, and black elsewhere.</summary>
+    public static void Threshold(DeviceFrame frame, float level) => Check(gf_ops_threshold(Of(frame), level));
+
+    /// <summary>Makes the picture black and white, at the grey level that Otsu's method finds.</summary>
+    public static void Otsu(DeviceFrame frame) => Check(gf_ops_otsu(Of(frame)));
+
+    /// <summary>OpenCV's <c>GaussianBlur</c>, with this standard deviation in pixels: 250 at most.</summary>
+    public static void Blur(DeviceFrame frame, float sigma) => Check(gf_ops_blur(Of(frame), sigma));
+
+    /// <summary>Sets each channel to the magnitude of its two 3x3 Sobel gradients.</summary>
+    public static void Sobel(DeviceFrame frame) => Check(gf_ops_sobel(Of(frame)));
+
+    /// <summary>Counts the picture's grey levels into 256 <paramref name="counts"/>, and gives Otsu's level. The host waits.</summary>
+    public static byte Histogram(DeviceFrame frame, int[] counts)
+    {
+        if (NotNull(counts, nameof(counts)).Length != 256)
+        {
+            throw new ArgumentException($"The array has {counts.Length} items; give one of 256.", nameof(counts));
+        }
+        byte level;
+        fixed (int* data = counts)
+        {
+            Check(gf_ops_histogram(Of(frame), (uint*)data, &level));
+        }
+        return level;
+    }
+
+    private static Handle Of(DeviceFrame frame) => NotNull(frame, nameof(frame)).Handle;
+}

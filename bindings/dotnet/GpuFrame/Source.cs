@@ -1,0 +1,121 @@
+namespace GpuFrame;
+
+/// <summary>
+/// Where frames come from: a camera, a screen, a window or a <see cref="Feed"/>. A frame that you keep is never overwritten.
+/// If you fall behind, frames are dropped and counted; memory does not grow.
+/// </summary>
+public sealed unsafe class Source : IDisposable
+{
+    private readonly Handle _handle;
+
+    internal Source(nint handle) => _handle = new Handle(handle);
+
+    /// <summary>The time on the clock of timestamps.</summary>
+    public static TimeSpan Now
+    {
+        get
+        {
+            Require64Bits();
+            return new TimeSpan((long)(gf_source_now() / 100));
+        }
+    }
+
+    /// <summary>The frames that were lost or passed over before those given so far.</summary>
+    public long Dropped
+    {
+        get
+        {
+            ulong dropped;
+            Check(gf_source_get_dropped(_handle, &dropped));
+            return (long)dropped;
+        }
+    }
+
+    /// <summary>What each frame costs, and why.</summary>
+    public Route Route
+    {
+        get
+        {
+            var route = gf_route.New();
+            Check(gf_source_get_route(_handle, &route));
+            return new Route(route);
+        }
+    }
+
+    /// <summary>Opens "camera", "camera:N", "screen", "screen:N", "window:TITLE" or "window-id:N".</summary>
+    public static Source Open(string name, in SourceOptions options = default)
+    {
+        Require64Bits();
+        gf_source_options native = options.ToNative();
+        nint source;
+        fixed (byte* text = Utf8(name, nameof(name)))
+        {
+            Check(gf_source_open(text, &native, &source));
+        }
+        return new Source(source);
+    }
+
+    /// <summary>The cameras that can be opened.</summary>
+    public static IReadOnlyList<SourceInfo> ListCameras() => SourceInfo.List(GF_SOURCE_CAMERAS);
+
+    /// <summary>The screens that can be opened.</summary>
+    public static IReadOnlyList<SourceInfo> ListScreens() => SourceInfo.List(GF_SOURCE_SCREENS);
+
+    /// <summary>The windows that can be opened.</summary>
+    public static IReadOnlyList<SourceInfo> ListWindows() => SourceInfo.List(GF_SOURCE_WINDOWS);
+
+    /// <summary>
+    /// The oldest frame that has not been given yet, or null if none comes in time. A screen that is only still gives its
+    /// last again, marked not new.
+    /// </summary>
+    /// <param name="timeout">How long to wait; <see cref="Timeout.InfiniteTimeSpan"/> is for ever.</param>
+    /// <param name="reuse">An object to hold the result, in place of a new one. After a timeout it is as it was.</param>
+    public CapturedFrame? Next(TimeSpan timeout, CapturedFrame? reuse = null) => Take(timeout, reuse, latest: false);
+
+    /// <summary>As <see cref="Next"/>, but the newest frame; older ones count as dropped.</summary>
+    public CapturedFrame? Latest(TimeSpan timeout, CapturedFrame? reuse = null) => Take(timeout, reuse, latest: true);
+
+    /// <summary>Closes the source, once any wait for a frame is over. Frames that it gave stay good.</summary>
+    public void Dispose() => _handle.Dispose();
+
+    private CapturedFrame? Take(TimeSpan timeout, CapturedFrame? reuse, bool latest)
+    {
+        ulong wait = timeout == Timeout.InfiniteTimeSpan ? ulong.MaxValue : Nanoseconds(timeout, nameof(timeout));
+        nint frame;
+        ErrorCode status = latest ? gf_source_latest(_handle, wait, &frame) : gf_source_next(_handle, wait, &frame);
+        if (status == ErrorCode.Timeout)
+        {
+            return null;
+        }
+        Check(status);
+        reuse ??= new CapturedFrame();
+        reuse.Handle.Replace(frame);
+        return reuse;
+    }
+}
+
+/// <summary>A source's frame. It can only be read: <see cref="DeviceFrame.ToImage"/> gives a copy to change.</summary>
+public sealed unsafe class CapturedFrame : DeviceFrame
+{
+    /// <summary>When it was taken, by <see cref="Source.Now"/>.</summary>
+    public TimeSpan Timestamp => new((long)(Capture.timestamp / 100));
+
+    /// <summary>The frames lost or passed over since the one given before.</summary>
+    public long Dropped => (long)Capture.dropped;
+
+    /// <summary>False where a still screen gives its last frame again.</summary>
+    public bool IsNew => Capture.is_new != 0;
+
+    /// <summary>Whether its size or format differs from that of the frame given before.</summary>
+    public bool HasChanged => Capture.has_changed != 0;
+
+    private gf_capture_info Capture
+    {
+        get
+        {
+            var info = gf_capture_info.New();
+            Check(gf_frame_get_capture_info(Handle, &info));
+            return info;
+        }
+    }
+}

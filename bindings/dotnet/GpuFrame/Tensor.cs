@@ -1,0 +1,165 @@
+namespace GpuFrame;
+
+/// <summary>A dense batch on a device, for a model.</summary>
+public sealed unsafe class Tensor : IDisposable
+{
+    private const int MaxBatch = 1024;
+
+    /// <summary>One that holds nothing yet, to give as <c>reuse</c>.</summary>
+    public Tensor() => Require64Bits();
+
+    /// <summary>A tensor of zeros, with two to four axes.</summary>
+    public Tensor(Device device, DType dtype, IReadOnlyList<int> shape)
+    {
+        gf_tensor_desc desc = Describe(dtype, shape);
+        nint tensor;
+        Check(gf_tensor_zeros(NotNull(device, nameof(device)).Handle, &desc, &tensor));
+        Handle.Replace(tensor);
+    }
+
+    /// <summary>The device that holds the elements.</summary>
+    public Device Device => Device.Of(Info.device);
+
+    /// <summary>The elements' type.</summary>
+    public DType DType => Info.dtype;
+
+    /// <summary>The number of axes.</summary>
+    public int Rank => (int)Info.ndim;
+
+    internal Handle Handle { get; } = new();
+
+    private gf_tensor_info Info
+    {
+        get
+        {
+            var info = gf_tensor_info.New();
+            Check(gf_tensor_get_info(Handle, &info));
+            return info;
+        }
+    }
+
+    /// <summary>Converts frames of any formats and sizes to one tensor on their device, in one launch.</summary>
+    public static Tensor FromFrames(IReadOnlyList<DeviceFrame> frames, in TensorSpec spec, Tensor? reuse = null)
+    {
+        int count = NotNull(frames, nameof(frames)).Count;
+        if (count > MaxBatch)
+        {
+            throw new GpuFrameException(ErrorCode.LimitExceeded, $"a batch has {count} frames; give at most {MaxBatch}");
+        }
+        nint* handles = stackalloc nint[count];
+        for (int index = 0; index < count; index++)
+        {
+            handles[index] = NotNull(frames[index], nameof(frames)).Handle.Value;
+        }
+        return Convert(handles, count, spec, reuse, keep: frames);
+    }
+
+    /// <summary>
+    /// Views dense memory of yours with no copy, such as an inference engine's input or output, on the terms of
+    /// <see cref="DeviceFrame.FromPointer"/>.
+    /// </summary>
+    public static Tensor FromPointer(
+        DeviceStream stream, nint elements, long length, DType dtype, IReadOnlyList<int> shape, Tensor? reuse = null)
+    {
+        gf_memory memory = NotNull(stream, nameof(stream)).Memory(elements, length);
+        gf_tensor_desc desc = Describe(dtype, shape);
+        nint tensor;
+        Check(gf_tensor_from_memory(&memory, &desc, &tensor));
+        GC.KeepAlive(stream);
+        return Of(tensor, reuse);
+    }
+
+    /// <summary>The number of elements along an axis.</summary>
+    public int GetLength(int axis)
+    {
+        gf_tensor_info info = Info;
+        return (uint)axis < info.ndim
+            ? checked((int)info.shape[axis])
+            : throw new ArgumentOutOfRangeException(nameof(axis), axis, $"The tensor has {info.ndim} axes.");
+    }
+
+    /// <summary>Maps the tensor's coordinates back to those of one frame of the conversion that made it.</summary>
+    public FrameTransform GetTransform(int index = 0)
+    {
+        gf_transform transform;
+        Check(gf_tensor_get_transform(Handle, Unsigned(index, nameof(index)), &transform));
+        return new FrameTransform(transform);
+    }
+
+    /// <summary>Converts into this tensor, which has the spec's element type and channels, and one item.</summary>
+    public FrameTransform CopyFrom(DeviceFrame source, in TensorSpec spec)
+    {
+        gf_tensor_spec native = spec.ToNative();
+        nint frame = NotNull(source, nameof(source)).Handle.Value;
+        gf_transform transform;
+        Check(gf_tensor_copy_from(Handle, &frame, 1, &native, &transform));
+        GC.KeepAlive(source);
+        GC.KeepAlive(spec.Stream);
+        return new FrameTransform(transform);
+    }
+
+    /// <summary>Copies a tensor of ours to <paramref name="length"/> bytes of host memory, and waits for it.</summary>
+    public void CopyTo(nint target, long length) =>
+        Check(gf_tensor_copy_to_host(Handle, target, Unsigned(length, nameof(length))));
+
+    /// <summary>As <see cref="CopyTo(nint, long)"/>, to an array.</summary>
+    public void CopyTo<T>(T[] target)
+        where T : unmanaged
+    {
+        fixed (T* data = NotNull(target, nameof(target)))
+        {
+            CopyTo((nint)data, (long)Bytes<T>(target.Length));
+        }
+    }
+
+#if NET
+    /// <summary>As <see cref="CopyTo(nint, long)"/>, to a span.</summary>
+    public void CopyTo<T>(Span<T> target)
+        where T : unmanaged
+    {
+        fixed (T* data = target)
+        {
+            CopyTo((nint)data, (long)Bytes<T>(target.Length));
+        }
+    }
+#endif
+
+    /// <inheritdoc cref="DeviceFrame.Export"/>
+    public TensorExport Export(DeviceStream? consumer, bool writes = false)
+    {
+        nint stream = consumer?.Raw ?? 0, data, export;
+        Check(gf_tensor_export(Handle, consumer?.Handle ?? Handle.Null, Flag(writes), &data, &export));
+        return new TensorExport(export, data, stream);
+    }
+
+    /// <summary>Lets go of the elements. They go back to their pool once queued work and exports are done with them.</summary>
+    public void Dispose() => Handle.Dispose();
+
+    internal static Tensor Of(nint handle, Tensor? reuse)
+    {
+        reuse ??= new Tensor();
+        reuse.Handle.Replace(handle);
+        return reuse;
+    }
+
+    internal static Tensor Convert(nint* frames, int count, in TensorSpec spec, Tensor? reuse, object keep)
+    {
+        gf_tensor_spec native = spec.ToNative();
+        nint tensor;
+        Check(gf_frames_to_tensor(frames, (ulong)count, &native, &tensor));
+        GC.KeepAlive(keep);
+        GC.KeepAlive(spec.Stream);
+        return Of(tensor, reuse);
+    }
+
+    private static gf_tensor_desc Describe(DType dtype, IReadOnlyList<int> shape)
+    {
+        var desc = gf_tensor_desc.New() with { dtype = dtype, ndim = (uint)NotNull(shape, nameof(shape)).Count };
+        // The C ABI refuses more axes.
+        for (int axis = 0; axis < Math.Min(desc.ndim, 4); axis++)
+        {
+            desc.shape[axis] = Unsigned(shape[axis], nameof(shape));
+        }
+        return desc;
+    }
+}

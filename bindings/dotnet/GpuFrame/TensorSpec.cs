@@ -1,0 +1,101 @@
+namespace GpuFrame;
+
+/// <summary>
+/// What tensor to make. The steps are an <see cref="ImageSpec"/>'s, and then (x - mean) / std, with x from 0 to 1.
+/// The default gives NCHW, RGB and 32-bit floats at the picture's size.
+/// </summary>
+public record struct TensorSpec
+{
+    /// <summary>A tensor of this size.</summary>
+    public TensorSpec(int width, int height, Fit fit = Fit.Default) => (Width, Height, Fit) = (width, height, fit);
+
+    /// <inheritdoc cref="ImageSpec.Width"/>
+    public int Width { get; set; }
+
+    /// <inheritdoc cref="ImageSpec.Width"/>
+    public int Height { get; set; }
+
+    /// <inheritdoc cref="ImageSpec.Fit"/>
+    public Fit Fit { get; set; }
+
+    /// <summary>The default is 32-bit floats.</summary>
+    public DType DType { get; set; }
+
+    /// <summary>The default is CHW.</summary>
+    public Layout Layout { get; set; }
+
+    /// <summary>The default is RGB.</summary>
+    public Channels Channels { get; set; }
+
+    /// <inheritdoc cref="ImageSpec.Filter"/>
+    public Filter Filter { get; set; }
+
+    /// <inheritdoc cref="ImageSpec.Crop"/>
+    public FrameRect Crop { get; set; }
+
+    /// <inheritdoc cref="ImageSpec.Rotation"/>
+    public FrameRotation Rotation { get; set; }
+
+    /// <inheritdoc cref="ImageSpec.Flip"/>
+    public Flip Flip { get; set; }
+
+    /// <inheritdoc cref="ImageSpec.Transfer"/>
+    public Transfer Transfer { get; set; }
+
+    /// <summary>One for each channel, in the tensor's order.</summary>
+    public IReadOnlyList<float>? Mean { get; set; }
+
+    /// <inheritdoc cref="Mean"/>
+    public IReadOnlyList<float>? Std { get; set; }
+
+    /// <inheritdoc cref="ImageSpec.Pad"/>
+    public (byte Red, byte Green, byte Blue)? Pad { get; set; }
+
+    /// <inheritdoc cref="ImageSpec.NearestChroma"/>
+    public bool NearestChroma { get; set; }
+
+    /// <inheritdoc cref="ImageSpec.Stream"/>
+    public DeviceStream? Stream { get; set; }
+
+    /// <summary>Keep the stream alive until the call returns.</summary>
+    internal readonly unsafe gf_tensor_spec ToNative()
+    {
+        var spec = gf_tensor_spec.New() with
+        {
+            width = Unsigned(Width, nameof(Width)),
+            height = Unsigned(Height, nameof(Height)),
+            fit = Fit,
+            dtype = DType,
+            layout = Layout,
+            channels = Channels,
+            filter = Filter,
+            crop = Crop.ToNative(),
+            rotation = Rotation,
+            flip = Flip,
+            transfer = Transfer,
+            has_pad = Flag(Pad.HasValue),
+            nearest_chroma = Flag(NearestChroma),
+            stream = Stream?.Handle.Value ?? 0,
+        };
+        (spec.pad[0], spec.pad[1], spec.pad[2]) = Pad.GetValueOrDefault();
+        Copy(Mean, spec.mean, nameof(Mean));
+        Copy(Std, spec.std, nameof(Std));
+        return spec;
+    }
+
+    private readonly unsafe void Copy(IReadOnlyList<float>? values, float* to, string name)
+    {
+        int count = Channels switch { Channels.Gray => 1, Channels.Rgba or Channels.Bgra => 4, _ => 3 };
+        if (values is not null && values.Count != count)
+        {
+            throw new ArgumentException($"There are {values.Count} values; give one for each of {count} channels.", name);
+        }
+        for (int channel = 0; channel < values?.Count; channel++)
+        {
+            // The C ABI would take a zero for 1.
+            to[channel] = values[channel] != 0 || name != nameof(Std)
+                ? values[channel]
+                : throw new ArgumentException("A deviation of 0 cannot be divided by; give another.", name);
+        }
+    }
+}

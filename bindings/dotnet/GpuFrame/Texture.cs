@@ -1,0 +1,208 @@
+namespace GpuFrame;
+
+/// <summary>
+/// A Direct3D resource, linked once. Each call is one hand-over, in order with the graphics work before and after it.
+/// </summary>
+public sealed unsafe class Texture : IDisposable
+{
+    private readonly Handle _handle;
+    private readonly bool _isD3D9;
+
+    // Kept here, so that a loan allocates nothing and one that is never ended has a finaliser.
+    private readonly Handle _loan = new();
+    private DeviceFrame _lent = new();
+
+    private Texture(nint handle, bool isD3D9) => (_handle, _isD3D9) = (new Handle(handle), isD3D9);
+
+    /// <summary>The device that pixels are lent on.</summary>
+    public Device Device => Device.Of(Info.device);
+
+    /// <summary>Upright, and as of the last hand-over.</summary>
+    public int Width => (int)Info.width;
+
+    /// <inheritdoc cref="Width"/>
+    public int Height => (int)Info.height;
+
+    /// <summary>What pixels are lent in.</summary>
+    public Format Format => Info.format;
+
+    /// <summary>Whether it can be written. If not, its route says why.</summary>
+    public bool IsWritable => Info.is_writable != 0;
+
+    /// <summary>What each hand-over costs, and why.</summary>
+    public Route Route
+    {
+        get
+        {
+            var route = gf_route.New();
+            Check(gf_texture_get_route(_handle, &route));
+            return new Route(route);
+        }
+    }
+
+    private gf_texture_info Info
+    {
+        get
+        {
+            var info = gf_texture_info.New();
+            Check(gf_texture_get_info(_handle, &info));
+            return info;
+        }
+    }
+
+    /// <summary>
+    /// Links an <c>ID3D11Texture2D</c>, or an <c>IDXGISwapChain</c> for whichever is its back buffer, by its live
+    /// interface pointer. The link keeps its own reference.
+    /// </summary>
+    public static Texture LinkD3D11(nint resource, in LinkOptions options = default) => Link(resource, options, isD3D9: false);
+
+    /// <summary>
+    /// Links an <c>IDirect3DSurface9</c>, <c>IDirect3DTexture9</c> or <c>IDirect3DCubeTexture9</c>, or an
+    /// <c>IDirect3DDevice9</c> for whichever is its back buffer, by its live interface pointer. The link keeps its own reference.
+    /// </summary>
+    public static Texture LinkD3D9(nint resource, in LinkOptions options = default) => Link(resource, options, isD3D9: true);
+
+    /// <summary>
+    /// Points the link at another resource of the same device, such as the next of a decoder's pool. Nothing is registered
+    /// again while the size and format stay the same.
+    /// </summary>
+    public void Retarget(nint resource, int layer = 0)
+    {
+        uint slice = Unsigned(layer, nameof(layer));
+        Check(_isD3D9 ? gf_d3d9_retarget(_handle, resource, slice) : gf_d3d11_retarget(_handle, resource, slice));
+    }
+
+    /// <summary>Hands over on <paramref name="stream"/> from now on, in place of the device's own.</summary>
+    public void SetStream(DeviceStream stream) => Check(gf_texture_set_stream(_handle, NotNull(stream, nameof(stream)).Handle));
+
+    /// <summary>A snapshot, as an upright image. A bare <see cref="GpuFrame.Format"/> will do as the spec.</summary>
+    public DeviceImage ToImage(in ImageSpec spec = default, DeviceImage? reuse = null)
+    {
+        gf_image_spec native = spec.ToNative();
+        nint image;
+        Check(gf_texture_to_image(_handle, &native, &image));
+        GC.KeepAlive(spec.Stream);
+        return DeviceImage.Of(image, reuse);
+    }
+
+    /// <summary>A snapshot, as a tensor of one item.</summary>
+    public Tensor ToTensor(in TensorSpec spec = default, Tensor? reuse = null)
+    {
+        gf_tensor_spec native = spec.ToNative();
+        nint tensor;
+        Check(gf_texture_to_tensor(_handle, &native, &tensor));
+        GC.KeepAlive(spec.Stream);
+        return Tensor.Of(tensor, reuse);
+    }
+
+    /// <summary>Fills the texture, converting and stretching to suit. A source without alpha leaves the texture's alone.</summary>
+    public void CopyFrom(DeviceFrame source) => Check(gf_texture_copy_from(_handle, NotNull(source, nameof(source)).Handle));
+
+    /// <summary>Lends the pixels to read, for a <c>using</c> scope.</summary>
+    /// <param name="format">
+    /// The default lends the texture's own pixels, which may be in a CUDA array. A format lends an upright copy in it, with a
+    /// pointer and a pitch.
+    /// </param>
+    public Loan Read(Format format = Format.Default) => Begin(GF_MODE_READ, format);
+
+    /// <summary>Lends undefined pixels to fill, for a <c>using</c> scope.</summary>
+    /// <inheritdoc cref="Read"/>
+    public Loan Write(Format format = Format.Default) => Begin(GF_MODE_WRITE, format);
+
+    /// <summary>Lends the pixels to change, for a <c>using</c> scope.</summary>
+    /// <inheritdoc cref="Read"/>
+    public Loan Edit(Format format = Format.Default) => Begin(GF_MODE_EDIT, format);
+
+    /// <summary>
+    /// Releases all that the links of this Direct3D 9 device hold in the default pool, which would make <c>Reset</c> fail.
+    /// Afterwards, <see cref="Retarget"/> those to default-pool resources of your own.
+    /// </summary>
+    public void BeforeReset()
+    {
+        using Handle context = Context();
+        Check(gf_d3d9_before_reset(context));
+    }
+
+    /// <summary>
+    /// Frees all that gpuframe made on the graphics device. Call it before you destroy that device, if any of its links may be
+    /// left to a finaliser: they then fail as <see cref="ErrorCode.Closed"/>.
+    /// </summary>
+    public void CloseContext()
+    {
+        using Handle context = Context();
+        Check(gf_context_close(context));
+    }
+
+    /// <summary>Lets go of the resource. A loan that is still open ends, with only those changes that were made in place.</summary>
+    public void Dispose()
+    {
+        _loan.Dispose();
+        _lent.Dispose();
+        _handle.Dispose();
+    }
+
+    internal DeviceFrame FrameOf(nint loan) =>
+        IsOpen(loan) ? _lent : throw new ObjectDisposedException(nameof(Loan), "The loan has ended; use its frame inside its scope.");
+
+    internal void End(nint loan)
+    {
+        if (IsOpen(loan))
+        {
+            nint frame = _lent.Handle.DangerousGetHandle();
+            try
+            {
+                Check(gf_loan_end(_loan));
+            }
+            finally
+            {
+                _loan.Forget(loan);
+                _lent.Handle.Forget(frame);
+            }
+        }
+    }
+
+    private bool IsOpen(nint loan) => !_loan.IsClosed && _loan.DangerousGetHandle() == loan;
+
+    private static Texture Link(nint resource, in LinkOptions options, bool isD3D9)
+    {
+        Require64Bits();
+        gf_link_options native = options.ToNative();
+        nint texture;
+        Check(isD3D9 ? gf_d3d9_link(resource, &native, &texture) : gf_d3d11_link(resource, &native, &texture));
+        return new Texture(texture, isD3D9);
+    }
+
+    private Loan Begin(uint mode, Format format)
+    {
+        nint frame, loan;
+        Check(gf_texture_begin(_handle, mode, format, &frame, &loan));
+        _loan.Replace(loan);
+        // The caller may have disposed it with an earlier loan.
+        _lent = _lent.Handle.IsClosed ? new DeviceFrame() : _lent;
+        _lent.Handle.Replace(frame);
+        return new Loan(this, loan);
+    }
+
+    private Handle Context()
+    {
+        nint context;
+        Check(gf_texture_get_context(_handle, &context));
+        return new Handle(context);
+    }
+}
+
+/// <summary>One hand-over of a <see cref="Texture"/>, which refuses other calls as <see cref="ErrorCode.Busy"/> until this is disposed.</summary>
+public readonly struct Loan : IDisposable
+{
+    private readonly Texture? _texture;
+    private readonly nint _handle;
+
+    internal Loan(Texture texture, nint handle) => (_texture, _handle) = (texture, handle);
+
+    /// <summary>The pixels. The object is the texture's: do not keep it past the scope.</summary>
+    public DeviceFrame Frame => (_texture ?? throw new ObjectDisposedException(nameof(Loan))).FrameOf(_handle);
+
+    /// <summary>Hands the texture back with its changes. Doing so twice is harmless.</summary>
+    /// <exception cref="GpuFrameException">The changes may not have arrived. The loan has ended all the same.</exception>
+    public void Dispose() => _texture?.End(_handle);
+}

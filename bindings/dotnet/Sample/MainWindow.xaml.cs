@@ -1,0 +1,52 @@
+using System.Diagnostics;
+using System.IO;
+using GpuFrame;
+
+namespace Sample;
+
+public partial class MainWindow
+{
+    public MainWindow()
+    {
+        InitializeComponent();
+        var closing = new CancellationTokenSource();
+        Closed += (_, _) => closing.Cancel();
+        new Thread(() => Run(closing.Token)).Start();
+    }
+
+    private void Run(CancellationToken closing)
+    {
+        var device = Device.Open(Environment.GetCommandLineArgs().ElementAtOrDefault(1) ?? (Device.CudaCount > 0 ? "cuda" : "cpu"));
+        byte[] ptx = File.ReadAllBytes(Path.Combine(AppContext.BaseDirectory, "Effect.ptx"));
+        using var kernel = device.IsCuda ? Kernel.FromCode(device, ptx, "effect") : null;
+        using var camera = Source.ListCameras().Count > 0 ? Source.Open("camera", new() { Device = device }) : null;
+        byte[] pattern = [.. Enumerable.Range(0, 1280 * (720 + 256) * 3).Select(at => (byte)((at / 3 % 1280 ^ at / 3840) << at % 3))];
+        using var captured = new CapturedFrame(); // Kept and reused, so that the loop allocates nothing.
+        using var image = new DeviceImage();
+        var clock = new Stopwatch();
+        double Lap() // Only for the figures: nothing else waits for the GPU.
+        {
+            device.Stream.Synchronize();
+            double time = clock.Elapsed.TotalMilliseconds;
+            clock.Restart();
+            return time;
+        }
+
+        for (int count = 0; !closing.WaitHandle.WaitOne(camera is null ? 15 : 0); count++)
+        {
+            if (camera is not null && camera.Latest(TimeSpan.FromSeconds(1), captured) is null) continue;
+            Lap();
+            if (camera is null) device.Stream.Upload(pattern.AsSpan(count % 256 * 3840), new(Format.Bgr8, 1280, 720), image);
+            else captured.ToImage(Format.Bgr8, image);
+            double upload = Lap();
+            if (kernel is null) Ops.Invert(image);
+            else kernel.Apply(image, [0.5 + 0.4 * Math.Sin(count / 40.0)]);
+            double effect = Lap();
+            View.Show(image);
+            double show = Lap();
+            if (count % 30 == 29) Report($"{device.Name}: upload {upload:F2} ms, kernel {effect:F2} ms, show {show:F2} ms");
+        }
+    }
+
+    private void Report(string times) => Dispatcher.BeginInvoke(() => (Title, Status.Text) = (times, $"{View.Route}"));
+}

@@ -1,0 +1,54 @@
+namespace GpuFrame.Tests;
+
+internal static class Refusals
+{
+    private static readonly FrameDesc s_desc = new(Format.Rgb8, 5, 3);
+
+    [Test]
+    public static void OurMessagesArriveWithTheirCodes(Device device)
+    {
+        using DeviceImage image = RgbImage(device, 5, 3);
+        Fails(ErrorCode.BufferTooSmall, "44", () => device.Stream.Upload(new byte[44], s_desc));
+        Fails(ErrorCode.BufferTooSmall, "45 are needed", () => image.CopyTo(new byte[44]));
+        Fails(ErrorCode.InvalidArgument, "NULL", () => device.Stream.Upload(0, 45, s_desc));
+        Fails(ErrorCode.LimitExceeded, "40000", () => image.ToImage(new ImageSpec { Width = 40000, Height = 1 }));
+        Fails(ErrorCode.InvalidArgument, "999", () => image.ToImage((Format)999));
+        Fails(ErrorCode.InvalidArgument, "gf_frame_crop", () => image.Crop(new(4, 0, 2, 1)));
+        Fails(ErrorCode.InvalidArgument, "gf_frame", () => Ops.Invert(new DeviceImage()));
+        Fails(ErrorCode.InvalidArgument, "gpü", () => Device.Open("gpü"));
+        Fails(ErrorCode.InvalidArgument, "scanner", () => Source.Open("scanner", new() { Device = device }));
+        Fails(ErrorCode.InvalidArgument, "5", () => _ = new Tensor(device, DType.U8, [1, 1, 1, 1, 1]));
+        Fails(ErrorCode.LimitExceeded, "1025", () => Tensor.FromFrames([.. Enumerable.Repeat(image, 1025)], default));
+        Fails(OperatingSystem.IsWindows() ? ErrorCode.InvalidResource : ErrorCode.Unavailable, "link", () => Texture.LinkD3D11(0));
+        Near(Bytes(image), Picture(5, 3, Rgb));
+    }
+
+    [Test]
+    public static void NothingCrossesBetweenDevicesUnasked()
+    {
+        using var target = new DeviceImage(Cuda(), s_desc);
+        Fails(ErrorCode.WrongDevice, "cpu", () => target.CopyFrom(RgbImage(Device.Cpu, 5, 3)));
+    }
+
+    [Test]
+    public static void MisuseGetsDotNetsOwnExceptions()
+    {
+        DeviceImage image = RgbImage(Device.Cpu, 5, 3);
+        var stream = new DeviceStream(Device.Cpu);
+        Throws<ArgumentOutOfRangeException>(() => image.Crop(new(-1, 0, 2, 1)), "'X'");
+        Throws<ArgumentNullException>(() => Ops.Gray(null!), "frame");
+        Throws<ArgumentException>(() => Device.Open("cpu\0!"), "NUL");
+        Throws<ArgumentException>(() => Ops.Histogram(image, new int[255]), "256");
+        Throws<ArgumentException>(() => image.ToTensor(new TensorSpec { Mean = [1, 2] }), "3 channels");
+        Throws<ArgumentException>(() => image.ToTensor(new TensorSpec { Std = [1, 0, 1] }), "of 0");
+        Throws<ArgumentOutOfRangeException>(() => new Feed(Device.Cpu).Source.Next(TimeSpan.FromSeconds(-2)), "timeout");
+        stream.Dispose();
+        Throws<ObjectDisposedException>(() => image.ToImage(new ImageSpec { Stream = stream }));
+        image.Dispose();
+        image.Dispose();
+        Throws<ObjectDisposedException>(() => Ops.Invert(image));
+        Throws<ObjectDisposedException>(() => Device.Cpu.Stream.Upload(new byte[45], s_desc, image));
+        Device.Cpu.Stream.Dispose();
+        Equal(RgbImage(Device.Open("CPU"), 5, 3).Device, Device.Cpu);
+    }
+}

@@ -1,0 +1,44 @@
+namespace GpuFrame.Tests;
+
+internal static class Sources
+{
+    [Test]
+    public static void AFeedKeepsOrderCountsDropsAndEnds(Device device)
+    {
+        var feed = new Feed(device, depth: 3);
+        using Source source = feed.Source;
+        Equal(source.Next(TimeSpan.Zero), null);
+        for (int number = 1; number <= 5; number++)
+        {
+            feed.Push(Picture(5, 3, (x, y) => [number, x, y]).AsSpan(), new(Format.Rgb8, 5, 3), TimeSpan.FromSeconds(number));
+        }
+        using CapturedFrame third = source.Next(Timeout.InfiniteTimeSpan)!, fifth = source.Latest(TimeSpan.MaxValue)!;
+        Equal((third.Timestamp.Seconds, third.Dropped, third.IsNew, third.IsWritable), (3, 2, true, false));
+        Equal((fifth.Timestamp.Seconds, fifth.HasChanged, source.Dropped), (5, false, 3));
+        Equal((source.Route.Api, source.Route.Device, source.Route.Read.HostCopies), ("feed", device, device.IsCuda ? 2 : 1));
+        Fails(ErrorCode.ReadOnly, "can only be read", () => Ops.Invert(third));
+
+        Equal(source.Next(TimeSpan.FromMilliseconds(1), third), null);
+        feed.Dispose();
+        Fails(ErrorCode.Disconnected, "no more frames", () => source.Next(TimeSpan.Zero, third));
+        Near(Bytes(third), Picture(5, 3, (x, y) => [3, x, y]));
+    }
+
+    [Test]
+    public static unsafe void APinnedBufferIsStampedAsItIsPushed(Device device)
+    {
+        byte[] buffer = GC.AllocateArray<byte>(64 * 3 * 4, pinned: true);
+        Picture(64, 4, Rgb).CopyTo(buffer, 0);
+        using var feed = new Feed(device);
+        fixed (byte* data = buffer)
+        {
+            feed.Pin((nint)data, buffer.Length);
+        }
+        TimeSpan before = Source.Now;
+        feed.Push(buffer, new(Format.Rgb8, 64, 4));
+        Array.Clear(buffer);
+        using CapturedFrame frame = feed.Source.Next(TimeSpan.Zero)!;
+        Expect(before <= frame.Timestamp && frame.Timestamp <= Source.Now);
+        Near(Bytes(frame), Picture(64, 4, Rgb));
+    }
+}

@@ -1,0 +1,42 @@
+namespace GpuFrame.Tests;
+
+internal static class Tensors
+{
+    [Test]
+    public static void ABatchIsNormalisedAndMapsBack(Device device)
+    {
+        float[] mean = [0.5f, 0.25f, 0], std = [2, 0.5f, 1];
+        var spec = new TensorSpec(9, 9, Fit.Letterbox) { Channels = Channels.Bgr, Mean = mean, Std = std };
+        using var tensor = Tensor.FromFrames([RgbImage(device, 9, 5), RgbImage(device, 3, 9)], spec);
+        Equal((tensor.Device, tensor.DType, tensor.Rank, tensor.GetLength(0), tensor.GetLength(3)), (device, DType.F32, 4, 2, 9));
+        float[] values = new float[2 * 3 * 81];
+        tensor.CopyTo(values.AsSpan());
+        for (int at = 0; at < values.Length; at++)
+        {
+            var (item, channel, x, y) = (at / 243, at / 81 % 3, at % 9, at / 9 % 9);
+            (x, y) = item == 0 ? (x, y - 2) : (x - 3, y);
+            bool isInside = item == 0 ? y is >= 0 and < 5 : x is >= 0 and < 3;
+            float wanted = ((isInside ? Rgb(x, y)[2 - channel] : 114) / 255f - mean[channel]) / std[channel];
+            Expect(Math.Abs(values[at] - wanted) < 1e-4, $"element {at} is {values[at]}, and should be {wanted}");
+        }
+        Equal(tensor.GetTransform(1).MapBox(3, 1, 5, 8), (0, 1, 2, 8));
+    }
+
+    [Test]
+    public static void AnEnginesMemoryIsFilledAndWrittenBack(Device device)
+    {
+        var spec = new TensorSpec { DType = DType.U8, Layout = Layout.Hwc };
+        using var engine = new Tensor(device, DType.U8, [5, 7, 3]);
+        using var back = new DeviceImage(device, new FrameDesc(Format.Bgr8, 7, 5));
+        using (TensorExport export = engine.Export(device.Stream, writes: true))
+        {
+            using var binding = Tensor.FromPointer(device.Stream, export.Pointer, 105, DType.U8, [1, 5, 7, 3]);
+            binding.CopyFrom(RgbImage(device, 7, 5), spec);
+            back.CopyFrom(binding, spec);
+        }
+        byte[] bytes = new byte[105];
+        engine.CopyTo(bytes);
+        Near(bytes, Picture(7, 5, Rgb));
+        Near(Bytes(back), Picture(7, 5, (x, y) => [.. Rgb(x, y).Reverse()]));
+    }
+}
