@@ -92,6 +92,12 @@ pub extern "C" fn gf_frame_export(
     })
 }
 
+/// Fails as `GF_CLOSED` once the memory's loan has ended, after which its addresses must not be used.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_export_check(memory: Handle<gf_export>) -> gf_status {
+    call(|| memory.get()?.iter().try_for_each(HeldExport::check))
+}
+
 /// The objects of a frame in arrays, or in memory of ours. They are made once for each buffer. Hold an
 /// export while your kernel uses them.
 #[unsafe(no_mangle)]

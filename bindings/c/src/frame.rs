@@ -28,6 +28,8 @@ pub struct gf_frame_info {
     /// The stored pixels that the picture covers.
     pub stored_rect: gf_rect,
     pub is_writable: bool,
+    /// Whether the memory is a texture's own, which goes with its loan whatever exports remain.
+    pub is_lent: bool,
 }
 
 sized!(gf_frame_info: 48);
@@ -140,6 +142,7 @@ pub extern "C" fn gf_frame_get_info(
         let held = frame.get()?;
         info.describe(|info| {
             (info.device, info.is_writable) = (gf_device::of(held.device()), held.is_writable());
+            info.is_lent = held.is_lent();
             held.facts(|frame| {
                 (info.width, info.height) = (frame.width(), frame.height());
                 (info.format, info.stored_rect) =
@@ -158,7 +161,7 @@ pub extern "C" fn gf_frame_get_desc(
     call(|| desc.describe(|desc| frame.get()?.facts(|frame| desc.set(frame.desc()))))
 }
 
-/// A new handle to the stream that work on the frame runs on: for a texture on loan, the hand-over's.
+/// A new handle to the stream that work on the frame would run on now: for a texture on loan, the hand-over's.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_frame_get_stream(
     frame: Handle<gf_frame>,

@@ -72,6 +72,7 @@ impl<T: Object> Handle<T> {
     }
 
     fn insert(object: T, is_permanent: bool) -> Self {
+        crate::exit::watch();
         let entry = Entry { object: Arc::new(object), name: T::NAME, is_permanent };
         let key = TABLE.write().unwrap_or_else(PoisonError::into_inner).insert(entry);
         Self(key.data().as_ffi(), PhantomData)
@@ -103,6 +104,9 @@ impl<T> Handle<T> {
     }
 
     pub fn release(self) -> Result<()> {
+        if crate::exit::is_exiting() {
+            return Ok(());
+        }
         let (mut table, key) =
             (TABLE.write().unwrap_or_else(PoisonError::into_inner), key_of(self.0));
         let entry = match table.get(key) {

@@ -10,6 +10,7 @@
 
 // How values cross. These are not in the header.
 mod bound;
+mod exit;
 mod handle;
 mod names;
 mod pointers;

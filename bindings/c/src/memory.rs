@@ -26,7 +26,7 @@ pub struct gf_memory {
     /// Our work waits for what is queued here, and what is queued here later waits for ours. NULL is
     /// CUDA's legacy default stream.
     pub stream: Handle<gf_stream>,
-    /// Called once with `user`, even if the view cannot be made.
+    /// Called once with `user`, even if the view cannot be made, unless `struct_size` is at fault.
     pub release: gf_release_fn,
     pub user: *mut c_void,
     pub read_only: bool,

@@ -33,7 +33,8 @@ impl<T> Copy for In<T> {}
 /// # Safety
 /// It does, as a `usize`, and all zeros are a value of it.
 pub unsafe trait Sized: Copy {
-    /// Its size in the first release. Later fields start at or past that, never in its padding.
+    /// Its size in the first release. Later fields start at that, and fill every byte from there on,
+    /// with reserved ones if need be: C leaves padding undefined, and an older library checks for zeros.
     const FIRST: usize;
 
     fn zeroed() -> Self {

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use gpuframe::held::{Exclusive, HeldFrame};
-use gpuframe::{FrameSet, Rig, Source};
+use gpuframe::held::{Exclusive, HeldFrame, in_slices};
+use gpuframe::{Captured, FrameSet, Rig, Source};
 
 use crate::convert::Few;
 use crate::export::{gf_export, gf_texture_objects};
@@ -55,18 +55,24 @@ pub extern "C" fn gf_rig_new(
     })
 }
 
-/// The oldest set. After a `GF_TIMEOUT`, no frame is lost.
+fn take(
+    rig: Handle<gf_rig>,
+    timeout: u64,
+    take: fn(&mut Rig, Duration) -> Result<FrameSet>,
+) -> Result<Handle<gf_frame_set>> {
+    let take = |slice| take(&mut *rig.get()?.lock()?, slice);
+    let is_new = |set: &FrameSet| set.iter().flatten().any(Captured::is_new);
+    in_slices(Duration::from_nanos(timeout), take, is_new, || Ok(())).map(gf_frame_set::handle)
+}
+
+/// The oldest set. After a `GF_TIMEOUT`, no frame is lost. Releasing the rig ends the wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_rig_next(
     rig: Handle<gf_rig>,
     timeout: u64,
     out: Out<Handle<gf_frame_set>>,
 ) -> gf_status {
-    call(|| {
-        out.fill(|| {
-            rig.get()?.lock()?.next(Duration::from_nanos(timeout)).map(gf_frame_set::handle)
-        })
-    })
+    call(|| out.fill(|| take(rig, timeout, Rig::next)))
 }
 
 /// As `gf_rig_next`, but starting from each source's newest frame.
@@ -76,11 +82,7 @@ pub extern "C" fn gf_rig_latest(
     timeout: u64,
     out: Out<Handle<gf_frame_set>>,
 ) -> gf_status {
-    call(|| {
-        out.fill(|| {
-            rig.get()?.lock()?.latest(Duration::from_nanos(timeout)).map(gf_frame_set::handle)
-        })
-    })
+    call(|| out.fill(|| take(rig, timeout, Rig::latest)))
 }
 
 fn with_source<T>(

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use gpuframe::held::Exclusive;
+use gpuframe::held::{Exclusive, in_slices};
 use gpuframe::{Captured, Source, SourceInfo, SourceOptions};
 
 use crate::prelude::*;
@@ -134,6 +134,17 @@ pub(crate) fn nth<'a, T>(items: &'a [T], index: usize, noun: &str) -> Result<&'a
     Ok(item)
 }
 
+/// Lets other threads at the source between slices of the wait, and ends it if one releases the handle.
+fn take(
+    source: Handle<gf_source>,
+    timeout: u64,
+    take: fn(&mut Source, Duration) -> Result<Captured>,
+) -> Result<Handle<gf_frame>> {
+    let take = |slice| take(&mut *source.get()?.lock()?, slice);
+    in_slices(Duration::from_nanos(timeout), take, Captured::is_new, || Ok(()))
+        .map(gf_frame::handle)
+}
+
 /// Opens "screen", "screen:N", "window:TITLE", "window-id:N", "camera" or "camera:N".
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_source_open(
@@ -149,16 +160,15 @@ pub extern "C" fn gf_source_open(
 }
 
 /// The oldest frame that has not been given yet. If none comes in time, a screen that is only still gives
-/// its last again, marked not new; anything else is `GF_TIMEOUT`.
+/// its last again, marked not new; anything else is `GF_TIMEOUT`. To end the wait from another
+/// thread, release the source: that gives `GF_CLOSED`.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_source_next(
     source: Handle<gf_source>,
     timeout: u64,
     out: Out<Handle<gf_frame>>,
 ) -> gf_status {
-    call(|| {
-        out.fill(|| source.get()?.lock()?.next(Duration::from_nanos(timeout)).map(gf_frame::handle))
-    })
+    call(|| out.fill(|| take(source, timeout, Source::next)))
 }
 
 /// As `gf_source_next`, but the newest frame; older ones count as dropped.
@@ -168,11 +178,7 @@ pub extern "C" fn gf_source_latest(
     timeout: u64,
     out: Out<Handle<gf_frame>>,
 ) -> gf_status {
-    call(|| {
-        out.fill(|| {
-            source.get()?.lock()?.latest(Duration::from_nanos(timeout)).map(gf_frame::handle)
-        })
-    })
+    call(|| out.fill(|| take(source, timeout, Source::latest)))
 }
 
 /// The frames that were lost or passed over before those given so far.

@@ -118,7 +118,7 @@ pub extern "C" fn gf_version() -> Text {
 }
 
 /// Releases a handle of any kind, on any thread. NULL and devices are left alone. What was made from the
-/// object keeps what it needs, so the order does not matter.
+/// object keeps what it needs, so the order does not matter. While the process exits, it does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_release(handle: *const c_void) -> gf_status {
     call(|| Handle::<()>::from_pointer(handle).release())

@@ -153,6 +153,21 @@ TEST_CASE("exported memory is not reused, and is viewed again by its pointer") {
     }
 }
 
+TEST_CASE("a stream that is borrowed anew each frame allocates nothing") {
+    if (!cuda()) return;
+    // Also left for the process's exit, which must call no driver.
+    static Stream own(*cuda());
+    Image source(*cuda(), FrameDesc(Format::Rgb8, 99, 51)), target(*cuda(), FrameDesc(Format::Rgb8, 20, 9));
+    uint64_t allocations = 0;
+    for (int frame = 0; frame < 20; frame++) {
+        target.copy_from(source, ImageSpec().filter(Filter::Area).on(Stream::from_raw(*cuda(), own.as_raw())));
+        if (frame == 0) allocations = cuda()->stats().allocations;
+    }
+    CHECK(cuda()->stats().allocations == allocations);
+    Export memory = target.export_to(own);
+    CHECK(target.stream().as_raw() == own.as_raw());
+}
+
 TEST_CASE("operations work in place, and one image cannot be both ends of a conversion") {
     for (const Device& device : devices()) {
         auto after = [&](auto edit) {
@@ -179,6 +194,8 @@ TEST_CASE("operations work in place, and one image cannot be both ends of a conv
 }
 
 TEST_CASE("mistakes name their cause") {
+    const auto& chained = TensorSpec::letterbox(64, 32).f16();
+    CHECK(chained.raw.height == 32);
     CHECK(format_named("BGRA8") == Format::Bgra8);
     CHECK(name_of(Format::Rgb10a2) == "rgb10a2");
     CHECK((Device::open("CPU") == Device::cpu() && Device::cpu().name() == "CPU" &&

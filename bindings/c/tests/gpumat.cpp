@@ -37,6 +37,7 @@ TEST_CASE("a GpuMat has the frame's memory, type, pitch and crop") {
     CHECK_FAILS(as_frame(GpuMat()), GF_INVALID_ARGUMENT, "no pixels");
     GpuMat stacked =
         to_gpumat(image_of(*cuda(), noise(24, 2), FrameDesc(Format::Gray8, 4, 6)), Format::Gray8);
+    CHECK_FAILS(as_frame(stacked, Format::I420), GF_WRONG_TYPE, "createContinuous");
     CHECK((as_frame(stacked, Format::Nv12).height() == 4 &&
            as_frame(stacked, Format::Nv12).to_vector() == noise(24, 2)));
 }

@@ -115,7 +115,8 @@ fn cpp_enums() -> String {
     let mut body = String::new();
     for (name, rust, values) in enums() {
         writeln!(body, "\nenum class {rust} : {name} {{\n    Default = 0,").unwrap();
-        for value in values {
+        // Xlib has a macro called None, and the default says the same.
+        for value in values.into_iter().filter(|value| value != "None") {
             writeln!(body, "    {value} = {},", constant(name, &value)).unwrap();
         }
         body.push_str("};\n");

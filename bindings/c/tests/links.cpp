@@ -1,6 +1,7 @@
 // Links and loans, on OpenGL and Vulkan.
 #include <GL/glcorearb.h>
 
+#include <gpuframe/packed.hpp>
 #include <thread>
 
 #include "harness.hpp"
@@ -105,6 +106,11 @@ TEST_CASE("a loan refuses others, and leaves nothing that can reach the texture"
             return frame.crop({1, 1, 2, 2});
         });
         CHECK_FAILS(escaped.to_image(), GF_CLOSED, "loan has ended");
+        Export kept_too_long = texture.read([](const Frame& frame) { return frame.export_to(); });
+        CHECK_FAILS(kept_too_long.plane(0), GF_CLOSED, "loan has ended");
+        texture.read([](const Frame& frame) {
+            CHECK_FAILS(detail::packed(frame.with_orientation(Orientation::TopDown), {}), GF_WRONG_TYPE, "edit_as");
+        });
         CHECK_FAILS(Context::begin({texture, texture}), GF_BUSY, "twice");
 
         auto spoil = [](const Frame& frame) {
@@ -118,6 +124,7 @@ TEST_CASE("a loan refuses others, and leaves nothing that can reach the texture"
         // The loan keeps what its caller lets go.
         Loan loan = std::exchange(texture, {}).begin(Mode::Edit);
         ops::swap_rb(loan.frame());
+        loan = gl::link(gl.texture(picture(2)), options).begin(Mode::Read);
         loan.end();
         CHECK(gl.read(name) == pick(picture(1), 4, {2, 1, 0, 3}));
 
@@ -176,7 +183,7 @@ TEST_CASE("Vulkan's images and buffers are linked") {
         vulkan::Queue queue(
             vulkan::QueueDesc(raw.instance, raw.physical_device, raw.device, raw.queue, raw.family)
                 .loader(raw.loader));
-        options.allow_host_copy();
+        options = options.allow_host_copy();
         Texture again =
             queue.link(vulkan::Image::from_raw(image.as_raw(), vulkan::ImageDesc(BGRA8, WIDTH, HEIGHT, 3)),
                        GENERAL, options);

@@ -59,6 +59,30 @@ TEST_CASE("a kernel takes OpenCV's PtrStepSz of a GpuMat that is filled again an
     CHECK(image.crop({300, 6, 1, 1}).to_vector() == Bytes{last.end()[-1], 318 % 256, last.end()[-3]});
 }
 
+TEST_CASE("every consumer of one image is waited for, before a refill and before reuse") {
+    Device device = *cuda();
+    FrameDesc desc(Format::Bgr8, 301, 7);
+    Stream late(device), other(device), third(device);
+    Tensor sums = Tensor::zeros(device, TensorDesc(DType::U8, {4, 8}));
+    Export out = sums.export_mut(late);
+    Image ones = image_of(device, Bytes(301 * 7 * 3, 1), desc), zeros(device, desc);
+    for (int trial = 0; trial < 4; trial++) {
+        Image image = ones.to_image();
+        std::optional<Export> first = trial % 2 ? image.export_mut(late) : image.export_to(late), second = image.export_mut(other);
+        auto raw = static_cast<cudaStream_t>(late.as_raw());
+        stall<<<1, 1, 0, raw>>>(LATE);
+        add<<<dim3(10, 7), 32, 0, raw>>>({7, 301, first->ptr<uchar3>(), first->pitch()}, out.ptr<unsigned long long>() + trial);
+        if (trial < 2) {
+            image.copy_from(zeros, ImageSpec().on(third));
+        } else {
+            first.reset(), second.reset(), image = {};
+            std::vector<Image> reused;
+            for (int count = 0; count < 8; count++) reused.push_back(zeros.to_image(ImageSpec().on(third)));
+        }
+    }
+    CHECK(std::memcmp(sums.to_vector<uint8_t>().data(), std::vector(4, 301ull * 7 * 257).data(), 32) == 0);
+}
+
 TEST_CASE("a set's buffers go back only when the caller's late kernel is done") {
     Device device = *cuda();
     FrameDesc desc(Format::Nv12, 2, 2);

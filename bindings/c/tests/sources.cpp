@@ -32,12 +32,22 @@ TEST_CASE("a feed keeps its times, counts its drops and never overwrites a kept 
 
         feed.forward(kept, Timestamp(5)), feed.forward(filled.crop({1, 0, 2, 1}));
         Captured forwarded = source.next(0s);
-        CHECK(forwarded.export_to().plane(0).data == kept.export_to().plane(0).data);
+        const Export both[] = {forwarded.export_to(), kept.export_to()};
+        CHECK(both[0].ptr() == both[1].ptr());
         CHECK((forwarded.timestamp() == Timestamp(5) && source.next(0s).to_vector() == Bytes(2, 7)));
         feed.end(Error(GF_DISCONNECTED, "the cable is out"));
         CHECK_FAILS(source.next(0s), GF_DISCONNECTED, "the cable is out");
         CHECK_FAILS(push(1), GF_CLOSED, "ended");
     }
+}
+
+TEST_CASE("another thread can ask a waiting source, and end its wait") {
+    auto ends = Feed::open(Device::cpu(), 1);
+    Source source = ends.second;
+    std::thread waiter([&] { CHECK_FAILS(source.next(std::chrono::hours::max()), GF_CLOSED, "released"); });
+    for (int asked = 0; asked < 3; asked++, std::this_thread::sleep_for(20ms)) CHECK(source.dropped() == 0);
+    source.close();
+    waiter.join();
 }
 
 TEST_CASE("a rig gives a batch, and names the camera that gave nothing") {
@@ -57,6 +67,7 @@ TEST_CASE("a rig gives a batch, and names the camera that gave nothing") {
         FrameSet set = rig.next(5s);
         CHECK((set.size() == 3 && !set.is_complete() && set[2].timestamp() == Timestamp(2) &&
                rig.dropped(0) == 0 && rig.route(0).api == "feed"));
+        CHECK((set.frames()[0] && !set.frames()[1]));
         CHECK_FAILS(set[1], GF_DISCONNECTED, "feed");
         CHECK(set.to_tensor(TensorSpec().channels(Channels::Gray).dtype(DType::U8)).to_vector<uint8_t>() ==
               Bytes{10, 10, 0, 0, 12, 12});

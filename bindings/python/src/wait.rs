@@ -2,14 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use gpuframe::held::{self, Exclusive};
-use gpuframe::{Error, ErrorCode, Stream};
+use gpuframe::Stream;
+use gpuframe::held::{self, Exclusive, SLICE};
 use pyo3::prelude::*;
 
 use crate::error::Result;
 
-/// The longest that Ctrl-C goes unheard.
-const SLICE: Duration = Duration::from_millis(50);
 /// Most GPU work is done sooner than a sleep would end.
 const SPIN: Duration = Duration::from_millis(2);
 
@@ -38,36 +36,15 @@ pub fn synchronize(py: Python, stream: &Stream) -> Result<()> {
     Ok(py.detach(|| stream.synchronize())?)
 }
 
-/// Makes one wait of `timeout`, or for ever, out of short ones. `take` is given a time to wait, and
-/// its answer stands if it came early, or if `is_final`.
+/// As [`held::in_slices`], where `None` is for ever.
 pub fn in_slices<T: Send>(
     py: Python,
     timeout: Option<Duration>,
     take: impl Fn(Duration) -> gpuframe::Result<T> + Sync,
-    is_final: impl Fn(&T) -> bool,
+    is_final: impl Fn(&T) -> bool + Sync,
 ) -> Result<T> {
-    let start = Instant::now();
-    loop {
-        let left = timeout.map_or(Duration::MAX, |all| all.saturating_sub(start.elapsed()));
-        let slice = left.min(SLICE);
-        let (taken, was_early) = py.detach(|| {
-            let began = Instant::now();
-            (take(slice), began.elapsed() < slice)
-        });
-        match taken {
-            Ok(value) if left == slice || is_final(&value) => return Ok(value),
-            Err(error) if left == slice => {
-                let all = format!("in {:?}", timeout.unwrap_or_default());
-                let message = error.message().replace(&format!("in {slice:?}"), &all);
-                return Err(Error::new(error.code(), message).into());
-            }
-            Err(error) if was_early && error.code() != ErrorCode::Timeout => {
-                return Err(error.into());
-            }
-            Err(error) if error.code() == ErrorCode::Disconnected => return Err(error.into()),
-            _ => py.check_signals()?,
-        }
-    }
+    let listen = || Ok(Python::attach(|py| py.check_signals())?);
+    py.detach(|| held::in_slices(timeout.unwrap_or(Duration::MAX), &take, &is_final, listen))
 }
 
 /// Whether Python is shutting down, when we leak and call no driver.

@@ -26,25 +26,34 @@ inline Rect filled(Rect rect) {
     return rect;
 }
 
-// A description whose setters can be chained.
+// A description. As in Rust, each setter gives a changed copy, so a chain leaves no reference to dangle.
 template <class Self, class T> struct Builder {
+    using Raw = T;
+
     T raw = sized<T>();
 
   protected:
-    template <class Field, class Value> Self& set(Field& field, Value value) {
-        field = static_cast<Field>(value);
-        return static_cast<Self&>(*this);
+    Self copy() const { return static_cast<const Self&>(*this); }
+    template <class Field, class Value> Self with(Field T::*field, Value value) const {
+        Self changed = copy();
+        changed.raw.*field = static_cast<Field>(value);
+        return changed;
     }
-    Self& set_size(uint32_t width, uint32_t height) {
+    void set_size(uint32_t width, uint32_t height) {
         filled({0, 0, width, height});
-        return set(raw.width, width), set(raw.height, height);
+        raw.width = width, raw.height = height;
+    }
+    Self with_size(uint32_t width, uint32_t height) const {
+        Self changed = copy();
+        changed.set_size(width, height);
+        return changed;
     }
 };
 
 }  // namespace detail
 
 // How values are to be understood. The default suits ordinary RGB and video.
-struct Color {
+struct [[nodiscard]] Color {
     gf_color raw{};
 
     static Color yuv(Matrix matrix, Range range) { return Color().matrix(matrix).range(range); }
@@ -56,52 +65,58 @@ struct Color {
         color.raw.white_nits = white_nits;
         return color;
     }
-    Color& matrix(Matrix value) { return raw.matrix = detail::number(value), *this; }
-    Color& range(Range value) { return raw.range = detail::number(value), *this; }
-    Color& siting(Siting value) { return raw.siting = detail::number(value), *this; }
+    Color matrix(Matrix value) const { return with(&gf_color::matrix, detail::number(value)); }
+    Color range(Range value) const { return with(&gf_color::range, detail::number(value)); }
+    Color siting(Siting value) const { return with(&gf_color::siting, detail::number(value)); }
     // How many low bits of each 16-bit word are used.
-    Color& bits(uint32_t value) { return raw.bits = value, *this; }
+    Color bits(uint32_t value) const { return with(&gf_color::bits, value); }
+
+  private:
+    Color with(uint32_t gf_color::*field, uint32_t value) const {
+        Color changed = *this;
+        changed.raw.*field = value;
+        return changed;
+    }
 };
 
 // Describes stored pixels.
-struct FrameDesc : detail::Builder<FrameDesc, gf_frame_desc> {
+struct [[nodiscard]] FrameDesc : detail::Builder<FrameDesc, gf_frame_desc> {
     FrameDesc(Format format, uint32_t width, uint32_t height) {
-        set(raw.format, format), set_size(width, height);
+        raw.format = detail::number(format), set_size(width, height);
     }
     explicit FrameDesc(const gf_frame_desc& desc) { raw = desc; }
 
-    FrameDesc& pitch(size_t bytes) { return set(raw.pitch, bytes); }
+    FrameDesc pitch(size_t bytes) const { return with(&Raw::pitch, bytes); }
     // The rows that the first plane takes up, such as 1088 for 1080.
-    FrameDesc& stored_rows(uint32_t rows) { return set(raw.stored_rows, rows); }
-    FrameDesc& visible(Rect rect) { return set(raw.visible, detail::filled(rect)); }
-    FrameDesc& orientation(Orientation value) { return set(raw.orientation, value); }
-    FrameDesc& color(const Color& value) { return set(raw.color, value.raw); }
-    FrameDesc& desktop(int32_t x, int32_t y) { return set(raw.desktop_x, x), set(raw.desktop_y, y); }
+    FrameDesc stored_rows(uint32_t rows) const { return with(&Raw::stored_rows, rows); }
+    FrameDesc visible(Rect rect) const { return with(&Raw::visible, detail::filled(rect)); }
+    FrameDesc orientation(Orientation value) const { return with(&Raw::orientation, value); }
+    FrameDesc color(const Color& value) const { return with(&Raw::color, value.raw); }
+    FrameDesc desktop(int32_t x, int32_t y) const { return with(&Raw::desktop_x, x).with(&Raw::desktop_y, y); }
     // The bytes of one buffer that holds every plane.
     size_t buffer_len() const { return detail::get<size_t>(gf_frame_desc_buffer_len, &raw); }
 };
 
 // Describes a tensor of two to four axes. Strides and the offset count elements.
-struct TensorDesc : detail::Builder<TensorDesc, gf_tensor_desc> {
+struct [[nodiscard]] TensorDesc : detail::Builder<TensorDesc, gf_tensor_desc> {
     TensorDesc(DType dtype, const std::vector<size_t>& shape) {
-        set(raw.dtype, dtype), set(raw.ndim, shape.size());
+        raw.dtype = detail::number(dtype), raw.ndim = static_cast<uint32_t>(shape.size());
         std::copy_n(shape.begin(), shape.size() > 4 ? 0 : shape.size(), raw.shape);
     }
 
-    TensorDesc& strides(const std::vector<ptrdiff_t>& values) {
+    TensorDesc strides(const std::vector<ptrdiff_t>& values) const {
         if (values.size() != raw.ndim) throw Error(GF_INVALID_ARGUMENT, "the strides are not one to an axis");
-        std::copy_n(values.begin(), values.size() > 4 ? 0 : values.size(), raw.strides);
-        return set(raw.has_strides, true);
+        TensorDesc changed = with(&Raw::has_strides, true);
+        std::copy_n(values.begin(), values.size() > 4 ? 0 : values.size(), changed.raw.strides);
+        return changed;
     }
-    TensorDesc& offset(size_t elements) { return set(raw.offset, elements); }
+    TensorDesc offset(size_t elements) const { return with(&Raw::offset, elements); }
 };
 
 namespace detail {
 
 // The steps of both kinds of spec, which run in this order: crop, rotate, flip, colour, resize, pad.
 template <class Self, class T> struct Steps : Builder<Self, T> {
-    using Builder<Self, T>::raw;
-
     static Self stretch(uint32_t width, uint32_t height) { return Self().size(width, height); }
     static Self cover(uint32_t width, uint32_t height) { return stretch(width, height).fit(Fit::Cover); }
     static Self letterbox(uint32_t width, uint32_t height) {
@@ -109,22 +124,27 @@ template <class Self, class T> struct Steps : Builder<Self, T> {
     }
 
     // In upright coordinates.
-    Self& crop(Rect rect) { return this->set(raw.crop, filled(rect)); }
-    Self& rotate(Rotation value) { return this->set(raw.rotation, value); }
-    Self& flip(Flip value) { return this->set(raw.flip, value); }
+    Self crop(Rect rect) const { return this->with(&T::crop, filled(rect)); }
+    Self rotate(Rotation value) const { return this->with(&T::rotation, value); }
+    Self flip(Flip value) const { return this->with(&T::flip, value); }
     // Repeats subsampled chroma instead of interpolating it, as OpenCV does.
-    Self& nearest_chroma() { return this->set(raw.nearest_chroma, true); }
-    Self& transfer(Transfer value) { return this->set(raw.transfer, value); }
-    Self& size(uint32_t width, uint32_t height) { return this->set_size(width, height); }
-    Self& fit(Fit value) { return this->set(raw.fit, value); }
-    Self& filter(Filter value) { return this->set(raw.filter, value); }
+    Self nearest_chroma() const { return this->with(&T::nearest_chroma, true); }
+    Self transfer(Transfer value) const { return this->with(&T::transfer, value); }
+    Self size(uint32_t width, uint32_t height) const { return this->with_size(width, height); }
+    Self fit(Fit value) const { return this->with(&T::fit, value); }
+    Self filter(Filter value) const { return this->with(&T::filter, value); }
     // The letterbox's colour: 114 each unless told.
-    Self& pad(uint8_t red, uint8_t green, uint8_t blue) {
-        raw.pad[0] = red, raw.pad[1] = green, raw.pad[2] = blue;
-        return this->set(raw.has_pad, true);
+    Self pad(uint8_t red, uint8_t green, uint8_t blue) const {
+        Self changed = this->with(&T::has_pad, true);
+        changed.raw.pad[0] = red, changed.raw.pad[1] = green, changed.raw.pad[2] = blue;
+        return changed;
     }
     // Runs the work there, and not on the target's or the frame's stream.
-    Self& on(const Stream& stream) { return stream_ = stream, this->set(raw.stream, stream.handle()); }
+    Self on(const Stream& stream) const {
+        Self changed = this->with(&T::stream, stream.handle());
+        changed.stream_ = stream;
+        return changed;
+    }
 
   private:
     Stream stream_;
@@ -133,34 +153,35 @@ template <class Self, class T> struct Steps : Builder<Self, T> {
 }  // namespace detail
 
 // What image to make of a frame: by default an upright copy. A bare Format converts to one.
-struct ImageSpec : detail::Steps<ImageSpec, gf_image_spec> {
-    ImageSpec(Format value = Format::Default) { format(value); }
+struct [[nodiscard]] ImageSpec : detail::Steps<ImageSpec, gf_image_spec> {
+    ImageSpec(Format value = Format::Default) { raw.format = detail::number(value); }
 
-    ImageSpec& format(Format value) { return set(raw.format, value); }
-    ImageSpec& color(const Color& value) { return set(raw.color, value.raw), set(raw.has_color, true); }
+    ImageSpec format(Format value) const { return with(&Raw::format, value); }
+    ImageSpec color(const Color& value) const { return with(&Raw::color, value.raw).with(&Raw::has_color, true); }
 };
 
 // What tensor to make of frames: by default NCHW, RGB and f32, from 0 to 1.
-struct TensorSpec : detail::Steps<TensorSpec, gf_tensor_spec> {
-    TensorSpec& dtype(DType value) { return set(raw.dtype, value); }
-    TensorSpec& f16() { return dtype(DType::F16); }
-    TensorSpec& layout(Layout value) { return set(raw.layout, value); }
-    TensorSpec& channels(Channels value) { return set(raw.channels, value); }
+struct [[nodiscard]] TensorSpec : detail::Steps<TensorSpec, gf_tensor_spec> {
+    TensorSpec dtype(DType value) const { return with(&Raw::dtype, value); }
+    TensorSpec f16() const { return dtype(DType::F16); }
+    TensorSpec layout(Layout value) const { return with(&Raw::layout, value); }
+    TensorSpec channels(Channels value) const { return with(&Raw::channels, value); }
     // For (x - mean) / std: one value for all colour channels, or one for each in the tensor's order.
-    TensorSpec& mean(const std::vector<float>& values) { return spread(raw.mean, values); }
-    TensorSpec& std(const std::vector<float>& values) {
+    TensorSpec mean(const std::vector<float>& values) const { return spread(&Raw::mean, values); }
+    TensorSpec std(const std::vector<float>& values) const {
         if (std::count(values.begin(), values.end(), 0.0f))
             throw Error(GF_INVALID_ARGUMENT, "a std is 0; nothing can be divided by it");
-        return spread(raw.std, values);
+        return spread(&Raw::std, values);
     }
 
   private:
-    TensorSpec& spread(float (&to)[4], const std::vector<float>& values) {
+    TensorSpec spread(float (Raw::*field)[4], const std::vector<float>& values) const {
         size_t count = values.size();
         if (count != 1 && count != 3 && count != 4)
             throw Error(GF_INVALID_ARGUMENT, "give a mean or std 1, 3 or 4 values");
-        for (size_t at = 0; at < 3; at++) to[at] = values[at % count];
-        return set(to[3], count == 4 ? values[3] : 0.0f);
+        TensorSpec changed = *this;
+        for (size_t at = 0; at < 4; at++) (changed.raw.*field)[at] = at < 3 || count == 4 ? values[at % count] : 0;
+        return changed;
     }
 };
 

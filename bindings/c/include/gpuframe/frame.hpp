@@ -17,7 +17,11 @@ class Memory {
     }
 
     // Keeps `owner` for as long as the memory is viewed. Without one, that is up to you.
-    Memory& owner(std::shared_ptr<const void> owner) { return owner_ = std::move(owner), *this; }
+    [[nodiscard]] Memory owner(std::shared_ptr<const void> owner) const {
+        Memory changed = *this;
+        changed.owner_ = std::move(owner);
+        return changed;
+    }
 
     // For exactly one call of the C API, which lets the owner go.
     gf_memory lend() const {
@@ -47,7 +51,9 @@ class Export : public detail::Handle<gf_export> {
 
     // Every plane, whole and as stored: see the frame's `stored_rect`.
     size_t plane_count() const { return planes_.count; }
-    const gf_plane& plane(size_t index) const {
+    // It throws GF_CLOSED once the memory's loan has ended.
+    const gf_plane& plane(size_t index) const& {
+        detail::check(gf_export_check(handle()));
         if (index >= planes_.count)
             throw Error(GF_INVALID_ARGUMENT, "there is no plane " + std::to_string(index));
         return planes_.planes[index];
@@ -63,7 +69,8 @@ class Export : public detail::Handle<gf_export> {
         }
         return static_cast<T*>(pitched().data);
     }
-    // The pointer would outlive its export.
+    // The address would outlive its export.
+    void plane(size_t index) const&& = delete;
     template <class T = void> T* ptr() const&& = delete;
     // Bytes from one row of the first plane to the next; 0 for a tensor.
     size_t pitch() const { return pitched().pitch; }
@@ -185,6 +192,8 @@ class Frame : public detail::Handle<gf_frame> {
     Format format() const { return Format{info().format}; }
     Device device() const { return Device(info().device); }
     bool is_writable() const { return info().is_writable; }
+    // Whether the memory is a texture's own, which goes with its loan.
+    bool is_lent() const { return info().is_lent; }
     // The stored pixels, less their pitches, and those of them that the picture covers.
     FrameDesc desc() const { return FrameDesc(detail::ask<gf_frame_desc>(gf_frame_get_desc, handle())); }
     Rect stored_rect() const { return info().stored_rect; }

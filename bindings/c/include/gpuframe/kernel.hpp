@@ -47,7 +47,11 @@ class Arg {
     }
 
     // Picks a plane of a frame that has several, counting from 0.
-    Arg& plane(uint32_t index) { return raw_.plane = index + 1, *this; }
+    [[nodiscard]] Arg plane(uint32_t index) const {
+        Arg changed = *this;
+        changed.raw_.plane = index + 1;
+        return changed;
+    }
 
     // For the C API, for as long as `args` lives.
     static std::vector<gf_arg> raw(const std::vector<Arg>& args) {
@@ -64,7 +68,7 @@ class Arg {
 };
 
 // The shape of a launch. Sides that are left out are 1.
-struct Grid : detail::Builder<Grid, gf_grid> {
+struct [[nodiscard]] Grid : detail::Builder<Grid, gf_grid> {
     Grid(std::array<uint32_t, 3> blocks, std::array<uint32_t, 3> threads) {
         if (blocks[0] == 0 || threads[0] == 0)
             throw Error(GF_INVALID_ARGUMENT, "the grid has no threads; give each side at least 1");
@@ -76,7 +80,7 @@ struct Grid : detail::Builder<Grid, gf_grid> {
         return Grid({(width + 31) / 32, (height + 7) / 8}, {32, 8});
     }
 
-    Grid& shared_bytes(uint32_t bytes) { return set(raw.shared_bytes, bytes); }
+    Grid shared_bytes(uint32_t bytes) const { return with(&Raw::shared_bytes, bytes); }
 };
 
 // How a launch ran.

@@ -68,6 +68,10 @@ inline FrameDesc desc_of(int type, int cols, int rows, size_t step, Format forma
     if (type == CV_8UC1 && rows % 3 == 0 &&
         (format == Format::Nv12 || format == Format::Nv21 || format == Format::I420 ||
          format == Format::Yv12)) {
+        // It packs two rows of planar chroma into each of its own, which no pitch can describe.
+        if (info_of(format).plane_count == 3 && step != static_cast<size_t>(cols)) {
+            throw Error(GF_WRONG_TYPE, "a mat of " + name_of(format) + " has padded rows; make it with createContinuous");
+        }
         return FrameDesc(format, static_cast<uint32_t>(cols), static_cast<uint32_t>(rows / 3 * 2))
             .pitch(step);
     }
@@ -76,8 +80,8 @@ inline FrameDesc desc_of(int type, int cols, int rows, size_t step, Format forma
 
 }  // namespace detail
 
-// Views a frame's pixels. The mat, its copies and its regions keep an image alive, and `stream` stays in
-// order with our later work on it. A texture's own pixels go with their loan. Do not write a source's frame.
+// Views a frame's pixels. The mat, its copies and its regions keep them alive, and `stream` stays in order
+// with our later work on them. For a texture, use edit_as. Do not write a source's frame.
 inline cv::cuda::GpuMat as_gpumat(const Frame& frame, const CvStream& stream = {}) {
     if (!frame.device().is_cuda())
         throw Error(GF_WRONG_DEVICE, "a GpuMat cannot view pixels on the CPU device; upload them first");
@@ -91,7 +95,7 @@ inline cv::cuda::GpuMat as_gpumat(const Frame& frame, const CvStream& stream = {
     return mat;
 }
 
-// A temporary frame may be a loan's, gone by the end of the statement. Name it, or use to_gpumat.
+// Nothing else would see what is written through a view of a temporary. Name it, or use to_gpumat.
 cv::cuda::GpuMat as_gpumat(const Frame&&, const CvStream& = {}) = delete;
 
 // Converts a Texture or a Frame to a new mat, which owns its pixels.

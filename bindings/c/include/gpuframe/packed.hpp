@@ -25,6 +25,9 @@ inline Packed packed(const Frame& frame, const Stream& consumer) {
         throw Error(GF_WRONG_TYPE,
                     "the pixels are not stored upright, as OpenGL's are not; use to_image or edit_as");
     }
+    if (frame.is_lent()) {
+        throw Error(GF_WRONG_TYPE, "a texture's own pixels go with their loan, which a view could outlive; use to_image or edit_as");
+    }
     Export memory = frame.is_writable() ? frame.export_mut(consumer) : frame.export_to(consumer);
     Rect rect = frame.stored_rect();
     DType dtype{format.dtype};

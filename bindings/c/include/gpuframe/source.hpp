@@ -44,20 +44,20 @@ struct SourceInfo {
 };
 
 // By default: frames on a CUDA GPU, of all of a screen with its cursor, or a camera's best mode up to 1080p.
-struct SourceOptions : detail::Builder<SourceOptions, gf_source_options> {
-    SourceOptions& device(const Device& value) { return set(raw.device, value.handle()); }
-    SourceOptions& region(Rect rect) { return set(raw.region, detail::filled(rect)); }
-    SourceOptions& cursor(bool shown) { return set(raw.no_cursor, !shown); }
-    SourceOptions& size(uint32_t width, uint32_t height) { return set_size(width, height); }
-    SourceOptions& format(Format value) { return set(raw.mjpeg, false), set(raw.format, value); }
-    SourceOptions& mjpeg() { return format(Format::Default), set(raw.mjpeg, true); }
-    SourceOptions& rate(double frames_a_second) { return set(raw.rate, frames_a_second); }
-    SourceOptions& mode(const gf_camera_mode& mode) {
+struct [[nodiscard]] SourceOptions : detail::Builder<SourceOptions, gf_source_options> {
+    SourceOptions device(const Device& value) const { return with(&Raw::device, value.handle()); }
+    SourceOptions region(Rect rect) const { return with(&Raw::region, detail::filled(rect)); }
+    SourceOptions cursor(bool shown) const { return with(&Raw::no_cursor, !shown); }
+    SourceOptions size(uint32_t width, uint32_t height) const { return with_size(width, height); }
+    SourceOptions format(Format value) const { return with(&Raw::mjpeg, false).with(&Raw::format, value); }
+    SourceOptions mjpeg() const { return format(Format::Default).with(&Raw::mjpeg, true); }
+    SourceOptions rate(double frames_a_second) const { return with(&Raw::rate, frames_a_second); }
+    SourceOptions mode(const gf_camera_mode& mode) const {
         return (mode.format ? format(Format{mode.format}) : mjpeg())
             .size(mode.width, mode.height)
             .rate(mode.rate);
     }
-    SourceOptions& depth(uint32_t frames) { return set(raw.depth, frames); }
+    SourceOptions depth(uint32_t frames) const { return with(&Raw::depth, frames); }
 };
 
 // Where frames come from. If you fall behind, they are dropped and counted.
@@ -85,6 +85,8 @@ class Source : public detail::Handle<gf_source> {
     uint64_t dropped() const { return detail::get<uint64_t>(gf_source_get_dropped, handle()); }
     Route route() const { return Route(detail::ask<gf_route>(gf_source_get_route, handle())); }
     Device device() const { return route().device; }
+    // Ends it for every copy. A thread that is waiting for a frame gets GF_CLOSED.
+    void close() const { gf_release(handle()); }
 
   private:
     static std::vector<SourceInfo> list(gf_source_kind kind) {
@@ -175,15 +177,20 @@ class FrameSet : public detail::Handle<gf_frame_set> {
     Tensor to_tensor(const TensorSpec& spec = {}) const {
         return detail::make<Tensor>(gf_frame_set_to_tensor, handle(), &spec.raw);
     }
+    // One for each source, which is empty where that gave none.
+    std::vector<Captured> frames() const {
+        std::vector<Captured> all;
+        for (size_t at = 0, count = size(); at < count; at++) {
+            gf_frame* frame = nullptr;
+            gf_frame_set_get_frame(handle(), at, &frame);
+            all.emplace_back(frame);
+        }
+        return all;
+    }
     // A gf::Array<gf::TextureObjects, N>, for a Kernel.
     Arg arg() const {
         std::vector<Arg> items;
-        for (size_t at = 0, count = size(); at < count; at++) {
-            gf_frame* frame = nullptr;
-            // A source that gave no frame leaves it null.
-            gf_frame_set_get_frame(handle(), at, &frame);
-            items.push_back(Arg::texture_objects(Frame(frame)));
-        }
+        for (const Captured& frame : frames()) items.push_back(Arg::texture_objects(frame));
         return Arg::array(items);
     }
     // The same for a kernel that you launch on `consumer`. N is the number of sources.
@@ -218,6 +225,8 @@ class Rig : public detail::Handle<gf_rig> {
     FrameSet latest(Duration timeout) const {
         return detail::make<FrameSet>(gf_rig_latest, handle(), timeout.nanoseconds);
     }
+    // As Source::close.
+    void close() const { gf_release(handle()); }
     uint64_t dropped(size_t source) const {
         return detail::get<uint64_t>(gf_rig_get_dropped, handle(), source);
     }

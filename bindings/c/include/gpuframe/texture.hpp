@@ -28,20 +28,20 @@ struct Route {
 };
 
 // By default: CUDA on the resource's own GPU, and its first level and layer as its API describes them.
-struct LinkOptions : detail::Builder<LinkOptions, gf_link_options> {
+struct [[nodiscard]] LinkOptions : detail::Builder<LinkOptions, gf_link_options> {
     // With the CPU any resource works, through a readback.
-    LinkOptions& device(const Device& value) { return set(raw.device, value.handle()); }
+    LinkOptions device(const Device& value) const { return with(&Raw::device, value.handle()); }
     // Lets pixels reach CUDA through pinned host memory where they cannot stay on the GPU.
-    LinkOptions& allow_host_copy() { return set(raw.allow_host_copy, true); }
+    LinkOptions allow_host_copy() const { return with(&Raw::allow_host_copy, true); }
     // Goes through a private texture, which leaves the resource free to be resized or replaced.
-    LinkOptions& always_copy() { return set(raw.always_copy, true); }
-    LinkOptions& visible(Rect rect) { return set(raw.visible, detail::filled(rect)); }
-    LinkOptions& level(uint32_t value) { return set(raw.level, value); }
-    LinkOptions& layer(uint32_t value) { return set(raw.layer, value); }
-    LinkOptions& format(Format value) { return set(raw.format, value); }
-    LinkOptions& orientation(Orientation value) { return set(raw.orientation, value); }
-    LinkOptions& color(const Color& value) { return set(raw.color, value.raw), set(raw.has_color, true); }
-    LinkOptions& chroma_pitch(size_t bytes) { return set(raw.chroma_pitch, bytes); }
+    LinkOptions always_copy() const { return with(&Raw::always_copy, true); }
+    LinkOptions visible(Rect rect) const { return with(&Raw::visible, detail::filled(rect)); }
+    LinkOptions level(uint32_t value) const { return with(&Raw::level, value); }
+    LinkOptions layer(uint32_t value) const { return with(&Raw::layer, value); }
+    LinkOptions format(Format value) const { return with(&Raw::format, value); }
+    LinkOptions orientation(Orientation value) const { return with(&Raw::orientation, value); }
+    LinkOptions color(const Color& value) const { return with(&Raw::color, value.raw).with(&Raw::has_color, true); }
+    LinkOptions chroma_pitch(size_t bytes) const { return with(&Raw::chroma_pitch, bytes); }
 };
 
 enum class Mode : gf_mode { Read = GF_MODE_READ, Write = GF_MODE_WRITE, Edit = GF_MODE_EDIT };
@@ -60,6 +60,12 @@ class [[nodiscard]] Loan {
         }
     }
     Loan(Loan&&) = default;
+    // The loan that this was ends, as at the end of its scope.
+    Loan& operator=(Loan&& other) noexcept {
+        Loan next(std::move(other));
+        std::swap(raw_, next.raw_), std::swap(frames_, next.frames_), std::swap(exceptions_, next.exceptions_);
+        return *this;
+    }
     ~Loan() {
         if (raw_ && std::uncaught_exceptions() <= exceptions_) gf_loan_end(raw_.release());
     }
@@ -214,10 +220,10 @@ inline Texture link_framebuffer_depth(const LinkOptions& options = {}) {
     return detail::make<Texture>(gf_gl_link, gf_gl_resource{GF_GL_FRAMEBUFFER_DEPTH}, 0u, &options.raw);
 }
 
-struct HeadlessOptions : detail::Builder<HeadlessOptions, gf_gl_headless_options> {
-    HeadlessOptions& es() { return set(raw.es, true); }
-    HeadlessOptions& device(const Device& value) { return set(raw.device, value.handle()); }
-    HeadlessOptions& framebuffer(uint32_t width, uint32_t height) { return set_size(width, height); }
+struct [[nodiscard]] HeadlessOptions : detail::Builder<HeadlessOptions, gf_gl_headless_options> {
+    HeadlessOptions es() const { return with(&Raw::es, true); }
+    HeadlessOptions device(const Device& value) const { return with(&Raw::device, value.handle()); }
+    HeadlessOptions framebuffer(uint32_t width, uint32_t height) const { return with_size(width, height); }
 };
 
 // A context with no visible window, made current on this thread, which alone may use it.
@@ -240,6 +246,8 @@ namespace d3d11 {
 inline Texture link(void* resource, const LinkOptions& options = {}) {
     return detail::make<Texture>(gf_d3d11_link, resource, &options.raw);
 }
+// The address of your pointer is no COM object.
+template <class T> void link(T**, const LinkOptions& = {}) = delete;
 // Points a link at another texture of the same device, such as the next of a decoder's pool.
 inline void retarget(const Texture& link, void* resource, uint32_t layer = 0) {
     detail::check(gf_d3d11_retarget(link.handle(), resource, layer));
@@ -257,6 +265,7 @@ namespace d3d9 {
 inline Texture link(void* resource, const LinkOptions& options = {}) {
     return detail::make<Texture>(gf_d3d9_link, resource, &options.raw);
 }
+template <class T> void link(T**, const LinkOptions& = {}) = delete;
 inline void retarget(const Texture& link, void* resource, uint32_t layer = 0) {
     detail::check(gf_d3d9_retarget(link.handle(), resource, layer));
 }

@@ -91,8 +91,7 @@ inline at::Tensor as_torch(const Tensor& tensor) {
                         tensor.device());
 }
 
-// Height x width x channels, with the frame's pitch. A texture's own pixels go with their loan, so use
-// edit_as. Do not write a source's frame.
+// Height x width x channels, with the frame's pitch. For a texture, use edit_as. Do not write a source's frame.
 inline at::Tensor as_torch(const Frame& frame) {
     detail::Packed rows = detail::packed(frame, detail::torch_stream(frame.device()));
     size_t sample = detail::size_of(rows.dtype);

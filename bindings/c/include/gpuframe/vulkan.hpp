@@ -13,33 +13,33 @@ inline std::vector<const char*> device_extensions(bool in_queue = false) {
     return names;
 }
 
-struct QueueDesc : detail::Builder<QueueDesc, gf_vulkan_queue_desc> {
+struct [[nodiscard]] QueueDesc : detail::Builder<QueueDesc, gf_vulkan_queue_desc> {
     QueueDesc(void* instance, void* physical_device, void* device, void* queue, uint32_t family) {
         raw.instance = instance, raw.physical_device = physical_device, raw.device = device,
         raw.queue = queue, raw.family = family;
     }
 
     // Those that the device was made with. The names are yours to keep until the queue is made.
-    QueueDesc& extensions(const char* const* names, uint32_t count) {
-        return set(raw.extensions, names), set(raw.extension_count, count);
+    QueueDesc extensions(const char* const* names, uint32_t count) const {
+        return with(&Raw::extensions, names).with(&Raw::extension_count, count);
     }
-    QueueDesc& timeline_semaphores(bool enabled) { return set(raw.timeline_semaphores, enabled); }
+    QueueDesc timeline_semaphores(bool enabled) const { return with(&Raw::timeline_semaphores, enabled); }
     // The vkGetInstanceProcAddr that the instance came from.
-    QueueDesc& loader(const void* get_instance_proc_addr) { return set(raw.loader, get_instance_proc_addr); }
+    QueueDesc loader(const void* get_instance_proc_addr) const { return with(&Raw::loader, get_instance_proc_addr); }
 };
 
 // By default a 2D image of one level, layer and sample.
-struct ImageDesc : detail::Builder<ImageDesc, gf_vulkan_image_desc> {
+struct [[nodiscard]] ImageDesc : detail::Builder<ImageDesc, gf_vulkan_image_desc> {
     ImageDesc(int32_t format, uint32_t width, uint32_t height, uint32_t usage) {
         raw.format = format, raw.usage = usage, set_size(width, height);
     }
 
-    ImageDesc& levels(uint32_t count) { return set(raw.levels, count); }
-    ImageDesc& layers(uint32_t count) { return set(raw.layers, count); }
-    ImageDesc& samples(uint32_t count) { return set(raw.samples, count); }
+    ImageDesc levels(uint32_t count) const { return with(&Raw::levels, count); }
+    ImageDesc layers(uint32_t count) const { return with(&Raw::layers, count); }
+    ImageDesc samples(uint32_t count) const { return with(&Raw::samples, count); }
     // A VkImageType.
-    ImageDesc& image_type(int32_t type) { return set(raw.dimensions, type + 1); }
-    ImageDesc& flags(uint32_t value) { return set(raw.flags, value); }
+    ImageDesc image_type(int32_t type) const { return with(&Raw::dimensions, type + 1); }
+    ImageDesc flags(uint32_t value) const { return with(&Raw::flags, value); }
 };
 
 class Image : public detail::Handle<gf_vulkan_image> {
@@ -116,14 +116,14 @@ inline void set_layouts(const Texture& texture, int32_t before, int32_t after) {
 }
 
 // Memory that was exported as an opaque file descriptor or NT handle, which stays yours to close.
-struct Import : detail::Builder<Import, gf_vulkan_import> {
+struct [[nodiscard]] Import : detail::Builder<Import, gf_vulkan_import> {
     Import(intptr_t handle, uint64_t size, bool dedicated, const std::array<uint8_t, 16>& device_uuid) {
         raw.handle = handle, raw.size = size, raw.dedicated = dedicated;
         std::copy(device_uuid.begin(), device_uuid.end(), raw.device_uuid);
     }
 
-    Import& offset(uint64_t bytes) { return set(raw.offset, bytes); }
-    Import& timeline(intptr_t semaphore) { return set(raw.timeline, semaphore), set(raw.has_timeline, true); }
+    Import offset(uint64_t bytes) const { return with(&Raw::offset, bytes); }
+    Import timeline(intptr_t semaphore) const { return with(&Raw::timeline, semaphore).with(&Raw::has_timeline, true); }
     Texture link_image(const ImageDesc& desc, const LinkOptions& options = {}) const {
         return detail::make<Texture>(gf_vulkan_import_image, &raw, &desc.raw, &options.raw);
     }

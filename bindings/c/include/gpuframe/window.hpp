@@ -6,11 +6,11 @@
 namespace gpuframe {
 
 // By default: 1280x720 times the screen's scale, with vsync.
-struct WindowOptions : detail::Builder<WindowOptions, gf_window_options> {
-    WindowOptions& size(uint32_t width, uint32_t height) { return set_size(width, height); }
-    WindowOptions& vsync(bool value) { return set(raw.no_vsync, !value); }
+struct [[nodiscard]] WindowOptions : detail::Builder<WindowOptions, gf_window_options> {
+    WindowOptions size(uint32_t width, uint32_t height) const { return with_size(width, height); }
+    WindowOptions vsync(bool value) const { return with(&Raw::no_vsync, !value); }
     // Lets a CUDA picture go through host memory where another GPU, or none, draws the window.
-    WindowOptions& allow_host_copy() { return set(raw.allow_host_copy, true); }
+    WindowOptions allow_host_copy() const { return with(&Raw::allow_host_copy, true); }
 };
 
 // A frame; a tensor, read as its shape implies; or {tensor, spec}, whose normalisation is undone.

@@ -118,18 +118,34 @@ impl Stream {
 
     /// Hold the guard from filling the tables until the launch that reads them is queued.
     pub(crate) fn tables(&self) -> MutexGuard<'_, Tables> {
-        lock(&self.0.tables)
+        let mut tables = lock(&self.0.tables);
+        if let Some(queue) = self.queue().filter(|_| tables.is_empty()) {
+            let mut spares = lock(&SPARE_TABLES);
+            let found = spares.iter().rposition(|(last, _)| std::ptr::eq(last.gpu, queue.gpu));
+            if let Some(index) = found.filter(|&index| queue.follow(&spares[index].0).is_ok()) {
+                *tables = spares.remove(index).1;
+            }
+        }
+        tables
     }
 }
+
+/// The tables of dropped streams, each with the queue whose launches may still be reading them. They
+/// save a stream that is borrowed anew each frame from allocating and waiting each frame.
+static SPARE_TABLES: Mutex<Vec<(Arc<Queue>, Tables)>> = Mutex::new(Vec::new());
+const KEPT_TABLES: usize = 4;
 
 impl Drop for Shared {
     fn drop(&mut self) {
         if let Some(queue) = &self.queue {
             queue.retire();
-            if !lock(&self.tables).is_empty() {
-                // Launches may still be reading the tables, which are freed next.
-                let _ = queue.drain();
-            }
+            let (tables, mut spares) =
+                (std::mem::take(&mut *lock(&self.tables)), lock(&SPARE_TABLES));
+            spares.extend((!tables.is_empty()).then(|| (queue.clone(), tables)));
+            let oldest = (spares.len() > KEPT_TABLES).then(|| spares.remove(0));
+            drop(spares);
+            // It fails only on a lost context, where no work is left to wait for.
+            let _ = oldest.as_ref().map(|(queue, _)| queue.drain());
         }
     }
 }

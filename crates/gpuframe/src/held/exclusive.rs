@@ -45,18 +45,20 @@ impl<T> Exclusive<T> {
 
     fn take_out(&self, is_lent: bool) -> Result<Locked<T>> {
         let (mut state, noun) = (lock(&self.0.state), self.0.noun);
+        // One who has just come lets those who were waiting go first.
+        let mut is_my_turn = state.waiters == 0;
         loop {
             if state.is_closed {
                 bail!(Closed, "the {noun} was closed; make another");
             } else if state.is_lent {
                 bail!(Busy, "the {noun} is on loan, or was given twice; end the loan first");
-            } else if let Some(value) = state.value.take() {
+            } else if let Some(value) = state.value.take_if(|_| is_my_turn) {
                 state.is_lent = is_lent;
                 return Ok(Locked { value: Some(value), shared: self.0.clone() });
             }
             state.waiters += 1;
             state = self.0.returned.wait(state).unwrap_or_else(PoisonError::into_inner);
-            state.waiters -= 1;
+            (state.waiters, is_my_turn) = (state.waiters - 1, true);
         }
     }
 

@@ -125,9 +125,9 @@ impl HeldFrame {
         Ok(Self { hold: self.hold.with_home(home)?, ..self.clone() })
     }
 
-    /// The stream that work on the frame was given, or else its memory's own.
+    /// The stream that work on the frame would run on now.
     pub fn stream(&self) -> Result<Stream> {
-        self.facts(|frame| self.stream.as_ref().unwrap_or(frame.stream()).clone())
+        self.hold.stream().map(|own| self.stream.clone().unwrap_or(own))
     }
 
     /// Starts one call that reads the pixels.

@@ -34,6 +34,12 @@ struct State {
 }
 
 impl State {
+    /// A consumer's stream, if work with no stream of its own should run there, where it needs no event.
+    fn consumer_for(&self, access: Access) -> Option<&Stream> {
+        let mut streams = self.consumers.iter().map(|consumer| &consumer.0);
+        streams.find(|stream| !stream.is_all()).filter(|_| access.stream.is_default())
+    }
+
     fn check(&self) -> Result<()> {
         ensure!(
             !self.has_ended,
@@ -77,6 +83,13 @@ impl Hold {
         state.check().map(|()| work())
     }
 
+    /// Where work that is given no stream would run now.
+    pub fn stream(&self) -> Result<Stream> {
+        let state = lock(&self.state);
+        let access = self.access(&state)?;
+        Ok(state.consumer_for(access).unwrap_or(access.stream).clone())
+    }
+
     /// Starts one call's use of the memory.
     pub fn enter(&self, writes: bool) -> Result<Turn<'_>> {
         let mut state = lock(&self.state);
@@ -87,9 +100,8 @@ impl Hold {
             "the memory is being read and written at once, by this call or by another thread's; \
              write to another image or tensor, or take turns"
         );
-        let mut streams = state.consumers.iter().map(|consumer| &consumer.0);
-        streams.clone().try_for_each(|consumer| access.end(consumer))?;
-        let consumer = streams.find(|stream| !stream.is_all()).cloned();
+        state.consumers.iter().try_for_each(|it| access.join(&it.0, it.1))?;
+        let consumer = state.consumer_for(access).cloned();
         state.is_written = writes;
         state.readers += usize::from(!writes);
         Ok(Turn { hold: self, consumer, writes })
@@ -100,7 +112,7 @@ impl Hold {
             let consumer = consumer.unwrap_or(self.device.legacy_stream()).clone();
             consumer.check_device("the memory", &self.device)?;
             let mut state = lock(&self.state);
-            self.access(&state)?.begin(&consumer, writes)?;
+            self.access(&state)?.invite(&consumer, writes)?;
             match state.consumers.iter_mut().find(|it| it.0 == consumer && it.1 == writes) {
                 Some(known) => known.2 += 1,
                 None => state.consumers.push((consumer.clone(), writes, 1)),
@@ -116,7 +128,7 @@ impl Hold {
         state.has_ended = true;
         let busy = |state: &mut State| state.is_written || state.readers > 0;
         let mut state = self.idle.wait_while(state, busy).unwrap_or_else(PoisonError::into_inner);
-        state.consumers.drain(..).try_for_each(|consumer| access.end(&consumer.0))
+        state.consumers.drain(..).try_for_each(|it| access.join(&it.0, it.1))
     }
 
     /// How the memory is kept in order, even after its end.
@@ -132,7 +144,6 @@ impl Hold {
 /// One call's use of a [`Hold`].
 pub(super) struct Turn<'a> {
     hold: &'a Hold,
-    /// A consumer's stream: work that runs there needs no event.
     consumer: Option<Stream>,
     writes: bool,
 }
@@ -142,8 +153,7 @@ impl Turn<'_> {
     pub fn access<'a>(&'a self, given: Option<&'a Stream>) -> Access<'a> {
         // SAFETY: `end` waits for this turn.
         let mut access = unsafe { self.hold.access_unchecked() };
-        let consumer = self.consumer.as_ref().filter(|_| access.stream.is_default());
-        access.stream = given.or(consumer).unwrap_or(access.stream);
+        access.stream = given.or(self.consumer.as_ref()).unwrap_or(access.stream);
         access
     }
 }
@@ -153,7 +163,7 @@ impl Drop for Turn<'_> {
         let (access, mut state) = (self.access(None), lock(&self.hold.state));
         for (consumer, writes, _) in &state.consumers {
             // It fails only on a lost context, which the next call reports.
-            let _ = access.begin(consumer, *writes);
+            let _ = access.invite(consumer, *writes);
         }
         state.is_written = false;
         state.readers -= usize::from(!self.writes);
@@ -185,7 +195,7 @@ impl Drop for HeldExport {
         let mut state = lock(&self.hold.state);
         let Ok(access) = self.hold.access(&state) else { return };
         // It fails only on a lost context, which the next call reports.
-        let _ = access.end(&self.consumer);
+        let _ = access.join(&self.consumer, self.writes);
         state.consumers.retain(|(stream, writes, count)| {
             *count -= usize::from(*stream == self.consumer && *writes == self.writes);
             *count > 0

@@ -6,12 +6,14 @@ mod exclusive;
 mod frame;
 mod hold;
 mod loan;
+mod slices;
 mod tensor;
 
 pub use exclusive::{Exclusive, Locked};
 pub use frame::{HeldFrame, Reading, Writing, lend};
 pub use hold::{HeldExport, Owner};
 pub use loan::Loan;
+pub use slices::{SLICE, in_slices};
 pub use tensor::{HeldTensor, TensorReading, TensorWriting};
 
 pub use crate::kernel::Wants;

@@ -16,11 +16,35 @@ pub(crate) struct Usage(Mutex<Users>);
 struct Users {
     writer: Option<Arc<Queue>>,
     readers: SmallVec<[Arc<Queue>; 2]>,
+    /// Consumers of lasting exports, which may write at any time until the next write of ours.
+    guests: SmallVec<[Arc<Queue>; 1]>,
     /// The first `marked` of these stand for readers from before the buffer's last release.
     marks: Vec<Event>,
     marked: usize,
     /// Those made over this buffer, which go with it.
     textures: Vec<PitchedTexture>,
+}
+
+impl Users {
+    fn all(&self) -> impl Iterator<Item = &Arc<Queue>> {
+        self.writer.iter().chain(&self.readers).chain(&self.guests)
+    }
+
+    /// Makes `queue` wait for every user.
+    fn precede(&self, queue: &Queue) -> Result<()> {
+        self.all().try_for_each(|user| queue.follow(user))?;
+        self.marks[..self.marked].iter().try_for_each(|mark| queue.wait(mark))
+    }
+
+    /// Adds a user, and displaces none.
+    fn note(&mut self, queue: &Arc<Queue>, writes: bool) {
+        let list: &[_] = if writes { &self.guests } else { &self.readers };
+        match list.iter().any(|user| Arc::ptr_eq(user, queue)) {
+            true => {}
+            false if writes => self.guests.push(queue.clone()),
+            false => self.readers.push(queue.clone()),
+        }
+    }
 }
 
 /// A buffer that has held pictures of many shapes forgets their texture objects past this many.
@@ -29,6 +53,8 @@ const KEPT_TEXTURES: usize = 12;
 impl Usage {
     fn read_on(&self, queue: &Arc<Queue>) -> Result<()> {
         let users = &mut *lock(&self.0);
+        users.guests.retain(|guest| !guest.is_spent());
+        users.guests.iter().try_for_each(|guest| queue.follow(guest))?;
         if users.writer.iter().chain(&users.readers).any(|user| Arc::ptr_eq(user, queue)) {
             return Ok(());
         }
@@ -40,9 +66,9 @@ impl Usage {
 
     pub fn write_on(&self, queue: &Arc<Queue>) -> Result<()> {
         let users = &mut *lock(&self.0);
-        users.writer.iter().chain(&users.readers).try_for_each(|user| queue.follow(user))?;
-        users.marks[..users.marked].iter().try_for_each(|mark| queue.wait(mark))?;
+        users.precede(queue)?;
         users.readers.clear();
+        users.guests.clear();
         users.marked = 0;
         users.writer = Some(queue.clone());
         Ok(())
@@ -55,7 +81,8 @@ impl Usage {
             self.drain();
             lock(&self.0).textures.clear();
         }
-        let Users { readers, marks, marked, .. } = &mut *lock(&self.0);
+        let Users { readers, guests, marks, marked, .. } = &mut *lock(&self.0);
+        readers.extend(guests.drain(..));
         readers.retain(|reader| {
             if marks.len() == *marked {
                 marks.extend(Event::new(reader.gpu));
@@ -92,7 +119,7 @@ impl Usage {
     /// Waits on the host for every user. A failure means a lost context, with nothing to wait for.
     pub fn drain(&self) {
         let users = lock(&self.0);
-        let _ = users.writer.iter().chain(&users.readers).try_for_each(|user| user.drain());
+        let _ = users.all().try_for_each(|user| user.drain());
         let _ = users.marks[..users.marked].iter().try_for_each(Event::wait);
     }
 }
@@ -136,7 +163,7 @@ impl<'a> Access<'a> {
     }
 
     /// Makes `stream` wait until it may read the memory, or write it.
-    pub(crate) fn begin(&self, stream: &Stream, writes: bool) -> Result<()> {
+    pub(super) fn begin(&self, stream: &Stream, writes: bool) -> Result<()> {
         match (self.owner, stream.queue()) {
             (_, None) => Ok(()),
             (Owner::Tracked(usage), Some(queue)) if writes => usage.write_on(queue),
@@ -145,8 +172,28 @@ impl<'a> Access<'a> {
         }
     }
 
+    /// As [`begin`](Self::begin), for a consumer that stays beside other users.
+    pub(crate) fn invite(&self, stream: &Stream, writes: bool) -> Result<()> {
+        match (self.owner, stream.queue()) {
+            (Owner::Tracked(usage), Some(queue)) if writes => {
+                let mut users = lock(&usage.0);
+                users.guests.retain(|guest| !guest.is_spent());
+                users.precede(queue).map(|()| users.note(queue, true))
+            }
+            _ => self.begin(stream, writes),
+        }
+    }
+
+    /// Makes later work on the memory wait for what such a consumer has queued.
+    pub(crate) fn join(&self, stream: &Stream, writes: bool) -> Result<()> {
+        if let (Owner::Tracked(usage), Some(queue)) = (self.owner, stream.queue()) {
+            lock(&usage.0).note(queue, writes);
+        }
+        self.end(stream)
+    }
+
     /// Makes the lender wait for what `stream` has queued.
-    pub(crate) fn end(&self, stream: &Stream) -> Result<()> {
+    pub(super) fn end(&self, stream: &Stream) -> Result<()> {
         self.lender().map_or(Ok(()), |home| home.follow(stream))
     }
 
