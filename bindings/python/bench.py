@@ -12,7 +12,7 @@ import gpuframe as gf
 import torch
 import torch.nn.functional as F
 
-CALLS, ROUNDS = 2000, 15
+CALLS, ROUNDS = 1000, 21
 
 pixels = torch.randint(0, 256, (1080, 1920, 4), dtype=torch.uint8, device="cuda")
 ours = gf.Tensor.zeros((1, 3, 640, 640), "float16")

@@ -151,3 +151,50 @@ def test_the_callers_cuda_context_is_left_as_found(cuda):
         return before, current()
 
     assert on_thread(work) == (None, None)
+
+
+def exchanging(array):
+    """The array behind DLPack's C exchange API alone, as PyTorch offers it; with a count of its loans."""
+    api, pointer, slot = ctypes.pythonapi, ctypes.c_void_p, ctypes.POINTER(ctypes.c_void_p)
+    get, new, used = api["PyCapsule_GetPointer"], api["PyCapsule_New"], b"used_dltensor_versioned"
+    get.restype, new.restype = pointer, ctypes.py_object
+
+    def managed(it):
+        it.capsule = it.array.__dlpack__(max_version=(1, 0))
+        return get(ctypes.py_object(it.capsule), b"dltensor_versioned")
+
+    @ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, slot)
+    def lend(it, out):
+        out[0], it.loans = managed(it), it.loans + 1
+        return api["PyCapsule_SetName"](ctypes.py_object(it.capsule), used)
+
+    @ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, pointer)
+    def describe(it, out):
+        ctypes.memmove(out, managed(it) + 32, 48)
+        return 0
+
+    ask = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_int, ctypes.c_int, slot)(lambda *_: 0)
+    calls = [ctypes.cast(call, pointer) for call in (lend, 0, describe, ask)]
+    table, name = (pointer * 7)(1 | 3 << 32, 0, 0, *calls), b"dlpack_exchange_api"
+    kept = {"__dlpack_c_exchange_api__": new(table, name, None), "kept": (table, calls, used, name)}
+    it = type("Exchanging", (), kept)()
+    it.array, it.loans = array, 0
+    return it
+
+
+def test_the_exchange_api_is_used_and_an_out_is_borrowed_again_only_when_it_changes():
+    frame, out = (
+        gf.frame(exchanging(picture(23, 23))),
+        exchanging(np.zeros((3, 23, 23), np.float32)),
+    )
+    for loans, array in enumerate([out.array, out.array.swapaxes(1, 2), out.array.copy()], 1):
+        out.array = array
+        for _ in range(3):
+            array[...] = 0
+            result = frame.to_tensor(out=out)
+            same(array, nchw(picture(23, 23))[0], 1e-6)
+        assert out.loans == loans
+    view = np.asarray(result)
+    assert out.loans == 4 and np.shares_memory(view, array), (
+        "an array of the result owns its memory"
+    )

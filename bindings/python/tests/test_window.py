@@ -7,11 +7,12 @@ import struct
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import gpuframe as gf
 import numpy as np
 import pytest
-from support import REQUIRED, lacks, library, nchw, on, picture, same
+from support import EXAMPLES, REQUIRED, lacks, library, nchw, on, picture, run, same
 
 PIXELS = picture(161, 97, 3)
 
@@ -37,7 +38,7 @@ def listed(title="under test"):
 
 
 def soon(holds):
-    end = time.monotonic() + 5
+    end = time.monotonic() + 15
     while not holds():
         assert time.monotonic() < end
         time.sleep(0.01)
@@ -50,10 +51,10 @@ def shows(expected):
     soon(lambda: np.array_equal(ImageGrab.grab((x, y, x + width, y + height)), expected))
 
 
-def press(keysym):
+def press(keysym, title="under test"):
     x11, pointer, word = ctypes.CDLL("libX11.so.6"), ctypes.c_void_p, ctypes.c_ulong
     x11.XOpenDisplay.restype = pointer
-    display, target = pointer(x11.XOpenDisplay(None)), int(listed().name.partition(":")[2], 0)
+    display, target = pointer(x11.XOpenDisplay(None)), int(listed(title).name.partition(":")[2], 0)
     code = x11.XKeysymToKeycode(display, word(keysym)) & 0xFF
     x11.XSetInputFocus(display, word(target), 1, word(0))
     for kind in (2, 3):
@@ -119,3 +120,23 @@ def test_a_screen_is_iterated_and_maps_back_to_the_desktop(window, device):
     same(frames[1].to_image("rgb8"), PIXELS[5:37, 9:73])
     transform = frames[0].to_tensor(size=32, fit="letterbox").transform
     assert transform.to_desktop().map_boxes([0, 8, 32, 24]) == [x + 9, y + 5, x + 73, y + 37]
+
+
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+def test_the_example_shows_a_source_through_a_kernel(window, shown_on, nvrtc):
+    from PIL import ImageGrab
+
+    def is_embossed():
+        found = [it for it in gf.Source.windows() if it.title == "emboss"]
+        # Where the source is flat, its right half turns mid-grey.
+        points = [(it.position[0] + it.size[0] * 2 // 3, it.position[1] + 5) for it in found]
+        return any(ImageGrab.grab().getpixel(point) in [(127,) * 3, (128,) * 3] for point in points)
+
+    window.show(np.zeros_like(PIXELS))
+    with ThreadPoolExecutor(1) as pool:
+        example = pool.submit(run, EXAMPLES / "camera_to_window.py", "window:under test")
+        try:
+            soon(is_embossed)
+        finally:
+            press(0xFF1B, "emboss")
+        example.result()
