@@ -243,7 +243,7 @@ const char *gf_last_error(void);
 const char *gf_version(void);
 
 // Releases a handle of any kind, on any thread. NULL and devices are left alone. What was made from the
-// object keeps what it needs, so the order does not matter.
+// object keeps what it needs, so the order does not matter. While the process exits, it does nothing.
 gf_status gf_release(const void *handle);
 
 // ---- Devices and streams ----
@@ -417,7 +417,7 @@ typedef struct gf_memory {
     // Our work waits for what is queued here, and what is queued here later waits for ours. NULL is
     // CUDA's legacy default stream.
     gf_stream *stream;
-    // Called once with `user`, even if the view cannot be made.
+    // Called once with `user`, even if the view cannot be made, unless `struct_size` is at fault.
     gf_release_fn release;
     void *user;
     bool read_only;
@@ -443,6 +443,8 @@ typedef struct gf_frame_info {
     // The stored pixels that the picture covers.
     gf_rect stored_rect;
     bool is_writable;
+    // Whether the memory is a texture's own, which goes with its loan whatever exports remain.
+    bool is_lent;
 } gf_frame_info;
 
 // An image whose bytes are all zero, in pitched memory from the device's pool. Without a pitch in
@@ -474,7 +476,7 @@ gf_status gf_frame_get_info(gf_frame *frame, gf_frame_info *info);
 // Describes the stored pixels, less their pitches, which an export gives.
 gf_status gf_frame_get_desc(gf_frame *frame, gf_frame_desc *desc);
 
-// A new handle to the stream that work on the frame runs on: for a texture on loan, the hand-over's.
+// A new handle to the stream that work on the frame would run on now: for a texture on loan, the hand-over's.
 gf_status gf_frame_get_stream(gf_frame *frame, gf_stream **out);
 
 // Maps an image's coordinates back to the frame that it was converted from.
@@ -559,6 +561,9 @@ gf_status gf_frame_export(gf_frame *frame,
                           bool writes,
                           gf_planes *planes,
                           gf_export **out);
+
+// Fails as `GF_CLOSED` once the memory's loan has ended, after which its addresses must not be used.
+gf_status gf_export_check(gf_export *memory);
 
 // The objects of a frame in arrays, or in memory of ours. They are made once for each buffer. Hold an
 // export while your kernel uses them.
@@ -1343,7 +1348,8 @@ typedef struct gf_camera_mode {
 gf_status gf_source_open(const char *name, const gf_source_options *options, gf_source **out);
 
 // The oldest frame that has not been given yet. If none comes in time, a screen that is only still gives
-// its last again, marked not new; anything else is `GF_TIMEOUT`.
+// its last again, marked not new; anything else is `GF_TIMEOUT`. To end the wait from another
+// thread, release the source: that gives `GF_CLOSED`.
 gf_status gf_source_next(gf_source *source, uint64_t timeout, gf_frame **out);
 
 // As `gf_source_next`, but the newest frame; older ones count as dropped.
@@ -1421,7 +1427,7 @@ gf_status gf_rig_new(gf_source *const *sources,
                      uint64_t patience,
                      gf_rig **out);
 
-// The oldest set. After a `GF_TIMEOUT`, no frame is lost.
+// The oldest set. After a `GF_TIMEOUT`, no frame is lost. Releasing the rig ends the wait.
 gf_status gf_rig_next(gf_rig *rig, uint64_t timeout, gf_frame_set **out);
 
 // As `gf_rig_next`, but starting from each source's newest frame.

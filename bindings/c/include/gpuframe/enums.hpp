@@ -3,10 +3,6 @@
 
 #include <gpuframe.h>
 
-// Xlib defines it.
-#pragma push_macro("None")
-#undef None
-
 namespace gpuframe {
 
 enum class Format : gf_format {
@@ -77,7 +73,6 @@ enum class Orientation : gf_orientation {
 
 enum class Rotation : gf_rotation {
     Default = 0,
-    None = GF_ROTATION_NONE,
     Cw90 = GF_ROTATION_CW90,
     Cw180 = GF_ROTATION_CW180,
     Cw270 = GF_ROTATION_CW270,
@@ -85,7 +80,6 @@ enum class Rotation : gf_rotation {
 
 enum class Flip : gf_flip {
     Default = 0,
-    None = GF_FLIP_NONE,
     Horizontal = GF_FLIP_HORIZONTAL,
     Vertical = GF_FLIP_VERTICAL,
 };
@@ -139,5 +133,3 @@ enum class Channels : gf_channels {
 };
 
 }  // namespace gpuframe
-
-#pragma pop_macro("None")
