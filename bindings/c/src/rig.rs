@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use gpuframe::held::{Exclusive, HeldFrame, in_slices};
-use gpuframe::{Captured, FrameSet, Rig, Source};
+use gpuframe::{FrameSet, Rig, Source};
 
 use crate::convert::Few;
 use crate::export::{gf_export, gf_texture_objects};
@@ -61,8 +61,7 @@ fn take(
     take: fn(&mut Rig, Duration) -> Result<FrameSet>,
 ) -> Result<Handle<gf_frame_set>> {
     let take = |slice| take(&mut *rig.get()?.lock()?, slice);
-    let is_new = |set: &FrameSet| set.iter().flatten().any(Captured::is_new);
-    in_slices(Duration::from_nanos(timeout), take, is_new, || Ok(())).map(gf_frame_set::handle)
+    in_slices(Duration::from_nanos(timeout), take, |_| true, || Ok(())).map(gf_frame_set::handle)
 }
 
 /// The oldest set. After a `GF_TIMEOUT`, no frame is lost. Releasing the rig ends the wait.

@@ -78,6 +78,12 @@ impl Error {
     pub fn message(&self) -> &str {
         &self.0.message
     }
+
+    /// The same failure of the same operation, with `from` in its message changed.
+    pub(crate) fn replacing(mut self, from: &str, to: &str) -> Self {
+        self.0.message = self.0.message.replace(from, to);
+        self
+    }
 }
 
 impl fmt::Display for Error {

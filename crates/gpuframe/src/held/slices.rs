@@ -23,9 +23,8 @@ pub fn in_slices<T, E: From<Error>>(
         match taken {
             Ok(value) if left == slice || is_final(&value) => return Ok(value),
             Err(error) if left == slice => {
-                let message =
-                    error.message().replace(&format!("in {slice:?}"), &format!("in {timeout:?}"));
-                return Err(Error::new(error.code(), message).into());
+                let (part, whole) = (format!("in {slice:?}"), format!("in {timeout:?}"));
+                return Err(error.replacing(&part, &whole).into());
             }
             Err(error) if was_early && error.code() != ErrorCode::Timeout => {
                 return Err(error.into());

@@ -49,6 +49,10 @@ impl Captured {
         Self { is_new: false, news: News::default(), ..self.clone() }
     }
 
+    pub(super) fn anew(self) -> Self {
+        Self { is_new: true, ..self }
+    }
+
     /// The pixels, to convert, export, show or download.
     pub fn frame(&self) -> Frame<'_> {
         self.pixels.frame()

@@ -135,12 +135,12 @@ impl Feed {
     }
 
     /// Passes on a frame that is on the device already, with no copy: an adopted EGL frame, another
-    /// source's, or an [`Image`](crate::Image).
+    /// source's, or an [`Image`](crate::Image). It arrives as [new](Captured::is_new), whatever it was.
     pub fn forward(&self, frame: impl Into<Captured>) -> Result<()> {
         during("Feed::forward", || {
             let frame = frame.into();
             self.uploader.stream().check_device("the frame", frame.frame().device())?;
-            self.give(frame)
+            self.give(frame.anew())
         })
     }
 

@@ -20,7 +20,8 @@ const POLL: Duration = Duration::from_micros(200);
 ///
 /// A frame that has no partners within the tolerance is dropped. A source that fails, or that keeps
 /// the others waiting past the [patience](Self::patience), is reported in each set and no longer
-/// waited for; it rejoins with its next good frame. A still screen gives its last frame again.
+/// waited for; it rejoins with its next good frame. A still screen gives its last frame again, but
+/// a set needs one new frame: a rig of only still screens times out.
 ///
 /// ```
 /// use std::time::Duration;
@@ -42,6 +43,8 @@ pub struct Rig {
     patience: Duration,
     pace: Pace,
     timed_out: Instant,
+    /// The closest miss since the last set. It is kept here, since one wait may be made of many calls.
+    nearest: Option<Duration>,
 }
 
 impl Rig {
@@ -65,6 +68,7 @@ impl Rig {
                 patience: Duration::from_millis(250),
                 pace: Pace::start(),
                 timed_out: Instant::now(),
+                nearest: None,
             })
         })
     }
@@ -97,10 +101,10 @@ impl Rig {
     }
 
     fn wait(&mut self, timeout: Duration) -> Result<FrameSet> {
-        let (deadline, mut nearest, mut rounds) = (Deadline::after(timeout), None::<Duration>, 0);
+        let (deadline, mut rounds) = (Deadline::after(timeout), 0);
         loop {
             let has_news = self.poll(Pick::Oldest);
-            nearest = nearest.into_iter().chain(self.drop_unmatched()).min();
+            self.nearest = self.nearest.into_iter().chain(self.drop_unmatched()).min();
             rounds += 1;
             // Frames that are queued already are looked at even with no time left, but not for ever.
             let may_have_more = has_news && self.members.iter().any(|member| member.head.is_none());
@@ -110,7 +114,7 @@ impl Rig {
             self.lose_patience();
             match self.newest() {
                 Some(newest) if !self.members.iter().any(Member::is_awaited) => {
-                    self.pace = Pace(newest, Instant::now());
+                    (self.pace, self.nearest) = (Pace(newest, Instant::now()), None);
                     return Ok(FrameSet::new(self.members.iter_mut().map(Member::give).collect()));
                 }
                 Some(_) => {}
@@ -118,7 +122,7 @@ impl Rig {
             }
             if !deadline.pause(POLL) {
                 self.timed_out = Instant::now();
-                return Err(self.explain(timeout, nearest));
+                return Err(self.explain(timeout));
             }
         }
     }
@@ -205,13 +209,13 @@ impl Rig {
             .map_or(Ok(()), Err)
     }
 
-    fn explain(&self, timeout: Duration, nearest: Option<Duration>) -> Error {
+    fn explain(&self, timeout: Duration) -> Error {
         let silent: Vec<_> =
             (0..self.members.len()).filter(|&index| self.members[index].head.is_none()).collect();
-        match nearest {
+        match self.nearest {
             Some(apart) => error!(
                 Timeout,
-                "no set came in {timeout:?}: frames were at best {apart:?} apart, and the tolerance is {:?}; widen it, or check that the timestamps share a clock",
+                "no set came in {timeout:?}: sources {silent:?} have no frame for it, those since the last set were at best {apart:?} apart, and the tolerance is {:?}; widen it, or check that the timestamps share a clock",
                 self.tolerance
             ),
             None => error!(
