@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 /// A failure of the library or of Python. It is made without the GIL, and raised later.
 pub enum Failure {
     Library(Error),
-    /// A request that DLPack wants refused with a `BufferError`.
+    /// Memory that cannot be handed over as asked, for which DLPack wants a `BufferError`.
     Export(String),
     Python(PyErr),
 }

@@ -4,11 +4,12 @@ use std::sync::Mutex;
 
 use bytemuck::Zeroable;
 use gpuframe::held::{HeldExport, HeldFrame};
-use gpuframe::{Plane, TextureObjects};
+use gpuframe::{Orientation, Plane, TextureObjects};
+use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
 
-use crate::error::{Result, bail};
+use crate::error::{Failure, Result, bail};
 use crate::stream;
 use crate::values::{Object, record};
 use crate::wait::lock;
@@ -47,57 +48,75 @@ impl Export {
         }
     }
 
-    fn all_planes(&self) -> Result<Vec<Plane>> {
-        let planes = self
-            .frames()?
-            .iter()
-            .flatten()
-            .map(HeldFrame::planes)
-            .collect::<Result<Vec<_>, _>>()?;
-        Ok(planes.into_iter().flatten().collect())
-    }
-
-    fn first_plane(&self) -> Result<(u64, usize)> {
-        match self.all_planes()?.first() {
-            Some(&Plane::Pitched { address, pitch, .. }) => Ok((address, pitch)),
-            _ => bail!(
-                WrongType,
-                "the pixels are in a CUDA array, which has no address; use planes, or give the loan a format"
-            ),
+    fn only_frame(&self) -> Result<HeldFrame> {
+        match &self.frames()?[..] {
+            [Some(frame)] => Ok(frame.clone()),
+            all => bail!(WrongType, "the export is of {} sources; use planes_of", all.len()),
         }
     }
+
+    /// The address of the picture's top left in its first plane, and the pitch.
+    fn first_plane(&self) -> Result<(u64, usize)> {
+        let frame = self.only_frame()?;
+        let Some(Plane::Pitched { address, pitch, .. }) = frame.planes()?.next() else {
+            bail!(
+                WrongType,
+                "the pixels are in a CUDA array, which has no address; use planes, or give the loan a format"
+            );
+        };
+        let (desc, rect) = frame.facts(|it| (*it.desc(), it.stored_rect()))?;
+        let refuse = |why| Err(Failure::Export(format!("{why}; use planes, or export to_image()")));
+        if desc.orientation != Orientation::TopDown {
+            return refuse("the pixels are not stored upright");
+        } else if desc.format.is_yuv() && desc.format.plane_count() == 1 && rect.x % 2 == 1 {
+            return refuse("the crop splits chroma samples");
+        }
+        let (left, top) = desc.format.plane_size(0, rect.x, rect.y);
+        Ok((address + (top * pitch + left) as u64, pitch))
+    }
+}
+
+fn planes<'py>(py: Python<'py>, frame: &HeldFrame) -> Result<Vec<Object<'py>>> {
+    let describe = |plane| match plane {
+        Plane::Pitched { address, pitch, .. } => Ok(record(py, "ExportedPlane", (address, pitch))?),
+        Plane::Array { array, texture, surface, .. } => {
+            Ok(record(py, "ExportedPlane", (py.None(), py.None(), array, texture, surface))?)
+        }
+        _ => bail!(Unsupported, "{plane:?} is of a kind that Python is not told of"),
+    };
+    frame.planes()?.map(describe).collect()
 }
 
 #[pymethods]
 impl Export {
-    /// The address of the first plane's first stored row.
+    /// The address of the top left pixel, after any crop, in the first plane. The frame must be upright.
     #[getter]
     fn address(&self) -> Result<u64> {
         Ok(self.first_plane()?.0)
     }
 
-    /// The bytes from one row of the first plane to the next.
+    /// The bytes from `address` to the next row.
     #[getter]
     fn pitch(&self) -> Result<usize> {
         Ok(self.first_plane()?.1)
     }
 
-    /// Every plane, whole and as stored, whatever the crop and the orientation.
+    /// Every plane of a frame, whole and as stored, whatever the crop and the orientation.
     #[getter]
     fn planes<'py>(&self, py: Python<'py>) -> Result<Vec<Object<'py>>> {
-        let describe = |plane| match plane {
-            Plane::Pitched { address, pitch, .. } => {
-                Ok(record(py, "ExportedPlane", (address, pitch))?)
-            }
-            Plane::Array { array, texture, surface, .. } => {
-                Ok(record(py, "ExportedPlane", (py.None(), py.None(), array, texture, surface))?)
-            }
-            _ => bail!(Unsupported, "{plane:?} is of a kind that Python is not told of"),
-        };
-        self.all_planes()?.into_iter().map(describe).collect()
+        planes(py, &self.only_frame()?)
     }
 
-    /// The bytes of a `gf::TextureObjects` for each frame, to pass to a kernel by value.
+    /// As `planes`, for one source of a set; None if it gave no frame.
+    fn planes_of<'py>(&self, py: Python<'py>, source: usize) -> Result<Option<Vec<Object<'py>>>> {
+        match self.frames()?.get(source) {
+            Some(frame) => frame.as_ref().map(|frame| planes(py, frame)).transpose(),
+            None => Err(PyIndexError::new_err(format!("the rig has no source {source}")).into()),
+        }
+    }
+
+    /// The bytes of a `gf::TextureObjects` for each frame, to pass to a kernel by value. A source that
+    /// gave none has zeros.
     fn texture_objects<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyBytes>> {
         let frames = self.frames()?;
         let of = |it: &Option<HeldFrame>| {

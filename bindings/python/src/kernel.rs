@@ -8,7 +8,7 @@ use crate::argument::Arguments;
 use crate::convert::Target;
 use crate::device::{self, Device};
 use crate::error::{Result, bail};
-use crate::values::{Object, take, text};
+use crate::values::{Object, record, take, text};
 
 /// Your own CUDA C++, compiled once for a GPU: by default the first. It needs NVRTC.
 ///
@@ -38,26 +38,27 @@ pub fn grid(blocks: &Object, threads: &Object, shared_bytes: u32) -> Result<Grid
     Ok(Grid::new(sides("blocks", blocks)?, sides("threads", threads)?).shared_bytes(shared_bytes))
 }
 
-/// `None` for a launch inside Vulkan's queue, and else why it took a hand-over.
-pub fn reason(dispatch: Dispatch) -> Option<&'static str> {
-    match dispatch {
+pub fn dispatch_record(py: Python, dispatch: Dispatch) -> Result<Object> {
+    let reason = match dispatch {
         Dispatch::HandOver(reason) => Some(reason),
         _ => None,
-    }
+    };
+    Ok(record(py, "Dispatch", (reason.is_none(), reason))?)
 }
 
 impl Kernel {
+    /// Only a texture has a `Dispatch`.
     pub fn apply_to(
         &self,
         py: Python,
         target: &Target,
         args: &[Object],
-    ) -> Result<Option<&'static str>> {
+    ) -> Result<Option<Dispatch>> {
         let (kernel, args) = (&self.0, Arguments::new(&self.0, args)?);
         // SAFETY: the code is the caller's, who answers for it as for any C++.
         let apply = |args: &[gpuframe::Arg]| unsafe {
             match target {
-                Target::Texture(texture, _) => texture.lock()?.apply(kernel, args).map(reason),
+                Target::Texture(texture, _) => texture.lock()?.apply(kernel, args).map(Some),
                 Target::Frame(_) => target.edit(|frame| kernel.apply(frame, args)).map(|()| None),
             }
         };

@@ -21,13 +21,13 @@ pub fn foreign(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
     Ok(MODULE.get_or_try_init(py, || py.import("gpuframe._foreign").map(Bound::unbind))?.bind(py))
 }
 
-/// Makes one of the package's dataclasses.
+/// Makes one of the package's dataclasses, from a tuple of its fields.
 pub fn record<'py>(
     py: Python<'py>,
     class: &str,
-    fields: impl pyo3::call::PyCallArgs<'py>,
+    fields: impl IntoPyObject<'py>,
 ) -> PyResult<Object<'py>> {
-    py.import("gpuframe._records")?.call_method1(class, fields)
+    py.import("gpuframe._records")?.call_method1("of_values", (class, fields))
 }
 
 /// A short `repr`, for errors.
@@ -110,14 +110,13 @@ pub fn timeout(value: Option<f64>) -> Result<Option<Duration>> {
     value.filter(|&it| it != f64::INFINITY).map(|it| seconds("timeout", it)).transpose()
 }
 
-const DTYPES: [(DType, &str); 8] = [
+const DTYPES: [(DType, &str); 7] = [
     (DType::U8, "uint8"),
     (DType::U16, "uint16"),
     (DType::F16, "float16"),
     (DType::Bf16, "bfloat16"),
     (DType::F32, "float32"),
     (DType::F16, "half"),
-    (DType::F32, "float"),
     (DType::F32, "single"),
 ];
 

@@ -43,7 +43,8 @@ pub fn in_slices<T: Send>(
     take: impl Fn(Duration) -> gpuframe::Result<T> + Sync,
     is_final: impl Fn(&T) -> bool + Sync,
 ) -> Result<T> {
-    let listen = || Ok(Python::attach(|py| py.check_signals())?);
+    // A daemon thread goes on waiting while Python shuts down, when there is nothing to attach to.
+    let listen = || Ok(Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(()))?);
     py.detach(|| held::in_slices(timeout.unwrap_or(Duration::MAX), &take, &is_final, listen))
 }
 

@@ -75,6 +75,17 @@ def test_any_strides_give_the_right_pixels(dtype, channels):
     )
 
 
+@pytest.mark.parametrize("format", [None, "rgb8", "bgr8"])
+def test_reversed_channels_come_back_as_they_were_given(format):
+    view = picture(channels=3)[..., ::-1]
+    frame = gf.frame(view, format)
+    assert frame.format == (format or "rgb8")
+    for back in (frame.numpy(), np.from_dlpack(frame), frame.to_image()):
+        same(back, view)
+    with pytest.raises(gf.InvalidArgumentError, match="cannot be used in place"):
+        gf.frame(view, format, copy=False)
+
+
 def test_flipped_and_transposed_arrays_are_written_in_place():
     for view in (lambda a: a[::-1], lambda a: a[2:9, ::-1], lambda a: a.swapaxes(0, 1)[::-1, 3:]):
         pixels, expected = picture(channels=3), picture(channels=3)
@@ -148,6 +159,20 @@ def test_an_address_will_do():
         assert not frame.is_writable
 
 
+def test_an_exports_address_is_that_of_the_picture(device):
+    image = on(device, picture())
+    with image.crop((5, 3, 9, 7)).export() as memory:
+        view = gf.Frame.from_address(
+            memory.address, (9, 7), "rgba8", device=device, pitch=memory.pitch
+        )
+        same(view, picture()[3:10, 5:14])
+        assert memory.planes[0].address == image.export().address
+    with pytest.raises(gf.ExportError, match="not stored upright"):
+        _ = gf.frame(picture()[::-1]).export().address
+    with pytest.raises(gf.ExportError, match="splits chroma"):
+        _ = gf.frame(picture(8, 4, 2), "yuyv").crop((1, 0, 4, 4)).export().address
+
+
 def test_a_device_address_will_do(cuda):
     image = on(cuda, picture())
     with image.export() as memory:
@@ -176,7 +201,7 @@ def test_yuv_is_taken_stacked_padded_or_as_planes(device):
     expected[4:, 8:] = 196, 107, 41
     forms = [(stacked, "nv12"), (padded, "nv12"), ([y, uv], "nv12"), (planar, "i420")]
     for given, format in [*forms, ([y, uv[..., 0].copy(), uv[..., 1].copy()], "i420")]:
-        frame = on(device, given, format, color=gf.Color("bt709"))
+        frame = on(device, given, format, color=gf.Color(matrix="bt709"))
         same(frame.to_image("rgb8", nearest_chroma=True), expected, 1)
     frame = on(device, stacked, "nv12")
     same(frame.plane(1), uv)

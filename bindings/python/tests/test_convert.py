@@ -44,7 +44,7 @@ def test_colour_keywords(device):
     assert deep.color == gf.Color(bits=12)
     same(deep.to_image("gray8"), np.full((3, 5), 255))
     red = on(device, np.tile(np.uint8([255, 0, 0]), (2, 4, 1)))
-    same(red.to_image("nv12", color=gf.Color("bt709")).plane(0), np.full((2, 4), 63), 1)
+    same(red.to_image("nv12", color=gf.Color(matrix="bt709")).plane(0), np.full((2, 4), 63), 1)
     same(on(device, picture()).with_orientation("rotate-90"), np.rot90(picture(), -1))
 
 

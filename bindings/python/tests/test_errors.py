@@ -147,3 +147,12 @@ def test_odd_values_raise_only_our_errors():
         except gf.Error as error:
             outcomes.add(error.code)
     assert outcomes >= {0, 1, 3, 4}
+
+
+def test_names_that_would_mislead_are_refused():
+    assert "TimeoutError" not in gf.__all__
+    # NumPy's is 64 bits, and PyTorch's 32.
+    with pytest.raises(gf.WrongTypeError, match="dtype float;"):
+        gf.Convert(dtype="float")
+    with pytest.raises(TypeError, match="positional"):
+        gf.Color("bt709")

@@ -1,7 +1,7 @@
 """Links, loans and rings, on ModernGL's textures, checked by OpenGL's own readback."""
 
 import ctypes
-import gc
+import sys
 
 import gpuframe as gf
 import numpy as np
@@ -15,6 +15,12 @@ def texture_of(gl, pixels):
 
 def read(texture):
     return np.frombuffer(texture.read(), np.uint8).reshape(texture.height, texture.width, 4)[::-1]
+
+
+def textures():
+    """The textures that the current context has."""
+    library = ctypes.CDLL("opengl32" if sys.platform == "win32" else "libGL.so.1")
+    return {name for name in range(1, 200) if library.glIsTexture(name) & 0xFF}
 
 
 @pytest.fixture
@@ -168,12 +174,17 @@ def test_another_thread_is_refused_and_may_collect_the_link(linked, gl, device):
     _, texture = linked
     with pytest.raises(gf.WrongContextError, match="context"):
         on_thread(texture.to_tensor)
-    for _ in range(20):
-        garbage = [gf.gl.link(texture_of(gl, picture()), device=device)]
-        garbage += [garbage[0].to_tensor(), garbage]
-        del garbage
-        assert on_thread(gc.collect) > 0
+    # A multisampled texture's link has a texture of its own, to resolve into.
+    scene = gl.texture((37, 23), 4, samples=4)
+    texture.to_tensor()
+    before, links = textures(), [gf.gl.link(scene, device=device)]
+    links[0].to_tensor()
+    with_link = textures()
+    assert with_link > before
+    on_thread(links.clear)
+    assert textures() == with_link
     same(texture.to_tensor(), nchw(picture()), 1e-6)
+    assert textures() == before, "the next call on the context's thread releases it"
     assert gl.error == "GL_NO_ERROR"
 
 
@@ -195,7 +206,7 @@ def test_a_headless_context_is_its_own_threads(device):
 @pytest.mark.parametrize("ending", ["", "gl.release()"])
 def test_whatever_is_left_at_exit_does_no_harm(gl, device, ending):
     code = f"""
-        import sys, threading, moderngl, gpuframe as gf
+        import os, sys, threading, time, moderngl, gpuframe as gf
         gl = moderngl.create_context(standalone=True, **{{"linux": {{"backend": "egl"}}}}.get(sys.platform, {{}}))
         texture, lent = (gf.gl.link(gl.texture((9, 5), 4), device="{device}") for _ in range(2))
         tensor, feed = texture.to_tensor(), gf.Feed("{device}")
@@ -206,9 +217,14 @@ def test_whatever_is_left_at_exit_does_no_harm(gl, device, ending):
         threading.Thread(target=feed.source.next, daemon=True).start()
         threading.Thread(target=lambda: [cycle[3].to_tensor() for _ in iter(int, 1)], daemon=True).start()
         {ending}
-        print("done")
+        class Late:
+            # It draws the shutdown out, so that the waiting thread looks for Ctrl-C during it.
+            def __del__(self, sleep=time.sleep, write=os.write):
+                sleep(0.3)
+                write(1, b"done")
+        sys.late = Late()
     """
-    assert run_code(code) == "done\n"
+    assert run_code(code) == "done"
 
 
 def test_the_example_runs(gl, device):

@@ -146,10 +146,15 @@ def test_an_input_is_read_between_its_librarys_writes(side, cuda, torch, slow, k
 
 def test_jax_waits_and_is_waited_for(cuda, numbered, torch):
     jax, sums = library("jax"), []
-    slow = jax.jit(lambda x: jax.lax.fori_loop(0, 2000, lambda _, y: (y * 3 + x) % 7, x) * 0 + x)
+    # The result hangs on an argument's products, so the compiler cannot leave them out.
+    ones = jax.numpy.ones((8192, 8192))
+    slow = jax.jit(lambda x, w: jax.numpy.where((w @ w @ w @ w).min() > 0, x, 0))
+    blank = jax.numpy.zeros((1, 1, 64, 64), "uint8")
+    slow(blank, ones).block_until_ready()
+    assert not slow(blank, ones).is_ready(), "JAX does not stall"
     for n in range(1, 21):
         stall(cuda.stream.handle, pause(n))
-        there = slow(jax.numpy.from_dlpack(CONVERT.run(numbered[n])))
+        there = slow(jax.numpy.from_dlpack(CONVERT.run(numbered[n])), ones)
         sums.append(CONVERT.run(there[0, 0]))
     assert wrong([total.numpy().sum() for total in sums]) == 0
 

@@ -60,7 +60,7 @@ def test_an_sdk_writes_where_it_is_told_or_has_its_buffers_pinned(device):
 
 def test_a_timeout_is_the_callers_own():
     feed, start = gf.Feed("cpu"), time.monotonic()
-    with pytest.raises(TimeoutError, match="in 180ms"):
+    with pytest.raises(TimeoutError, match=r"^Source\.next: .* in 180ms"):
         feed.source.next(0.18)
     assert time.monotonic() - start >= 0.16
 
@@ -123,6 +123,32 @@ def test_a_rig_matches_frames_and_reports_a_silent_source(device):
     for feed in feeds:
         feed.close()
     assert list(rig) == []
+
+
+def test_a_rigs_timeout_explains_the_whole_wait():
+    feeds = [gf.Feed("cpu") for _ in range(2)]
+    rig = gf.Rig([feed.source for feed in feeds], 0.005, patience=60)
+    for feed, timestamp in zip(feeds, [1, 1.25]):
+        feed.push(picture(), timestamp)
+    with pytest.raises(TimeoutError, match=r"^Rig\.next: .* in 180ms: .* at best 250ms apart"):
+        rig.next(0.18)
+    feeds[0].push(picture(), 1.25)
+    assert rig.next(5).is_complete
+    with pytest.raises(TimeoutError, match=r"sources \[0, 1\] gave no frame"):
+        rig.next(0)
+
+
+def test_an_export_keeps_the_place_of_a_silent_source(device):
+    feeds = [gf.Feed(device) for _ in range(2)]
+    rig = gf.Rig([feed.source for feed in feeds], 0.005, patience=0.01)
+    feeds[1].push(picture())
+    frames = rig.next(5)
+    with frames.export() as memory:
+        assert [memory.planes_of(n) for n in range(2)] == [None, frames[1].export().planes]
+        with pytest.raises(gf.WrongTypeError, match="planes_of"):
+            _ = memory.address
+        with pytest.raises(IndexError, match="no source 2"):
+            memory.planes_of(2)
 
 
 def test_an_unknown_source_is_named():

@@ -75,9 +75,9 @@ def test_kernels_run_inside_the_queue(queue, device, nvrtc):
     }"""
     function = gf.vulkan.Function(queue, gf.Kernel.compile_ptx(source, "fill"), "fill")
     row = queue.link_buffer(queue.create_buffer(50, ADDRESSED), (50, 1), "gray8")
-    assert function.launch(row, 50, np.float64(3), blocks=1, threads=64) is None
+    assert function.launch(row, 50, np.float64(3), blocks=1, threads=64).in_queue
     same(row.to_image(), [np.arange(50) * 3])
     texture = linked(queue, queue.create_image((37, 23), R8G8B8A8_UNORM, STORAGE), device)
     swap = gf.Kernel("float4 swap(float4 c) { return {c.y, c.x, c.z, c.w}; }", "swap")
-    assert texture.apply(swap) is None
+    assert texture.apply(swap) == gf.Dispatch(in_queue=True, reason=None)
     same(texture.to_image(), picture()[..., [1, 0, 2, 3]])

@@ -117,6 +117,9 @@ def test_a_screen_is_iterated_and_maps_back_to_the_desktop(window, device):
     with gf.Source("Screen", device=device, region=(x + 9, y + 5, 64, 32), cursor=False) as screen:
         frames = [frame for frame, _ in zip(screen, range(2))]
     assert [frame.is_new for frame in frames] == [True, False]
+    feed = gf.Feed(device)
+    feed.push(frames[1])
+    assert feed.source.next(5).is_new
     same(frames[1].to_image("rgb8"), PIXELS[5:37, 9:73])
     transform = frames[0].to_tensor(size=32, fit="letterbox").transform
     assert transform.to_desktop().map_boxes([0, 8, 32, 24]) == [x + 9, y + 5, x + 73, y + 37]

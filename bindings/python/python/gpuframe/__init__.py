@@ -21,19 +21,22 @@ from ._errors import (
     DisconnectedError,
     DriverError,
     Error,
+    ExportError,
     InvalidArgumentError,
     InvalidResourceError,
     LimitExceededError,
     NotFoundError,
     OutOfMemoryError,
     ReadOnlyError,
-    TimeoutError,
     UnavailableError,
     UnsupportedError,
     WrongContextError,
     WrongDeviceError,
     WrongTypeError,
 )
+
+# Not in `__all__`, where `import *` would hide the built-in one.
+from ._errors import TimeoutError as TimeoutError
 from ._native import (
     Arg,
     CameraMode,
@@ -62,7 +65,7 @@ from ._native import (
     tensor,
 )
 from ._native import __version__ as __version__
-from ._records import Color, Cost, ExportedPlane, Route, SourceInfo, Stats
+from ._records import Color, Cost, Dispatch, ExportedPlane, Route, SourceInfo, Stats
 
 # The submodules are compiled into `_native`. Those of another system are missing.
 if not TYPE_CHECKING:
@@ -99,10 +102,12 @@ __all__ = [
     "Device",
     "DeviceLostError",
     "DisconnectedError",
+    "Dispatch",
     "Download",
     "DriverError",
     "Error",
     "Export",
+    "ExportError",
     "ExportedPlane",
     "Feed",
     "Frame",
@@ -126,7 +131,6 @@ __all__ = [
     "Stream",
     "Tensor",
     "Texture",
-    "TimeoutError",
     "Transform",
     "UnavailableError",
     "UnsupportedError",

@@ -130,7 +130,7 @@ class ExportError(UnsupportedError, BufferError):
 
 
 _BY_CODE = {kind.code: kind for kind in Error.__subclasses__()}
-for _kind in (Error, *_BY_CODE.values()):
+for _kind in (Error, ExportError, *_BY_CODE.values()):
     _kind.__module__ = "gpuframe"
 
 

@@ -1,4 +1,4 @@
-"""Plain data that the library takes and gives."""
+"""Plain data that the library takes and gives. Fields are given by name, so that more can come."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ._native import CameraMode, Device
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Color:
     """How a frame's values are to be understood. The defaults suit ordinary RGB and video."""
 
@@ -23,7 +23,7 @@ class Color:
     """For 16-bit words: how many of their low bits hold a sample."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Cost:
     """What one direction of a hand-over costs, beyond the work that you ask for."""
 
@@ -32,7 +32,7 @@ class Cost:
     host_waits: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Route:
     """What a link, a source or a window does for each frame, and why. It prints as one line."""
 
@@ -48,7 +48,17 @@ class Route:
         return self._text
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class Dispatch:
+    """How a kernel reached a texture."""
+
+    in_queue: bool
+    """Whether it ran inside Vulkan's queue."""
+    reason: str | None
+    """If not, why it took a hand-over."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Stats:
     """Running totals for one device. In a steady loop only `launches` grows."""
 
@@ -59,7 +69,7 @@ class Stats:
     compilations: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SourceInfo:
     """A screen, a window or a camera that can be opened."""
 
@@ -71,7 +81,7 @@ class SourceInfo:
     modes: tuple[CameraMode, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ExportedPlane:
     """Where a plane is: at an address with a pitch in bytes, or in a CUDA array with its objects."""
 
@@ -80,3 +90,8 @@ class ExportedPlane:
     array: int | None = None
     texture: int | None = None
     surface: int | None = None
+
+
+def of_values(name: str, values: tuple[object, ...]) -> object:
+    kind = globals()[name]
+    return kind(**dict(zip(kind.__dataclass_fields__, values, strict=False)))

@@ -1,7 +1,7 @@
 from collections.abc import Callable
-from typing import Self, final
+from typing import final
 
-from typing_extensions import Unpack
+from typing_extensions import Self, Unpack
 
 from ._native import Captured, Source, Texture
 from ._types import (

@@ -1,6 +1,6 @@
-from typing import Self, final
+from typing import final
 
-from typing_extensions import Unpack
+from typing_extensions import Self, Unpack
 
 from ._native import Texture
 from ._types import DeviceLike, Handle, LinkOptions, Size

@@ -1,9 +1,10 @@
 from collections.abc import Sequence
-from typing import Self, final
+from typing import final
 
-from typing_extensions import Unpack, disjoint_base
+from typing_extensions import Self, Unpack, disjoint_base
 
 from ._native import Texture
+from ._records import Dispatch
 from ._types import (
     BufferLinkOptions,
     DeviceLike,
@@ -98,7 +99,7 @@ class Function:
     def __new__(cls, queue: Queue, code: str | bytes, entry: str) -> Self: ...
     def launch(
         self, *args: object, blocks: Size, threads: Size, shared_bytes: int = 0
-    ) -> str | None: ...
+    ) -> Dispatch: ...
     def record(
         self,
         command_buffer: Handle,

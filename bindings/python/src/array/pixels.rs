@@ -112,18 +112,16 @@ impl Axes {
             .filter(|_| in_order && forward(self.x) && forward(self.y))
     }
 
-    /// Finds rows in memory that some orientation and channel order make this picture of. Gives their
+    /// Finds rows in memory that some orientation makes this picture of. Gives their
     /// place, counted from the first element, and their pitch.
     fn stored(&self, desc: &mut FrameDesc, sample: usize) -> Option<(i64, usize)> {
         use Orientation::*;
         let back = |axis: Axis| axis.0 > 1 && axis.1 < 0;
         let (count, step) = self.channels;
-        let format = match desc.format {
-            format if count == 1 || step == sample as isize => format,
-            Format::Rgb8 if step == -1 => Format::Bgr8,
-            Format::Bgr8 if step == -1 => Format::Rgb8,
-            _ => return None,
-        };
+        // Reversed channels would fit another format, but arrays made of that frame would not be this one.
+        if count > 1 && step != sample as isize {
+            return None;
+        }
         let (upright, turned) = (
             [TopDown, Mirrored, BottomUp, Rotate180],
             [Transposed, Rotate90, Rotate270, Transverse],
@@ -135,12 +133,9 @@ impl Axes {
             }
         };
         desc.orientation = orientations[usize::from(back(self.x)) + 2 * usize::from(back(self.y))];
-        (desc.format, (desc.width, desc.height)) = (format, size);
+        (desc.width, desc.height) = size;
         let lowest = |axis: Axis| (axis.0 as i64 - 1).saturating_mul(axis.1 as i64).min(0);
-        Some((
-            [self.y, self.x, self.channels].map(lowest).into_iter().fold(0, i64::saturating_add),
-            pitch,
-        ))
+        Some((lowest(self.y).saturating_add(lowest(self.x)), pitch))
     }
 }
 

@@ -13,7 +13,7 @@ use crate::convert::{self, Input, Target};
 use crate::device::Device;
 use crate::error::{Result, bail};
 use crate::frame::{Image, items};
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, dispatch_record};
 use crate::options::{Keywords, TensorOptions};
 use crate::stream;
 use crate::tensor::Tensor;
@@ -188,16 +188,16 @@ impl Texture {
         convert::copy_from_tensor(&self.target(), tensor, options)
     }
 
-    /// Runs a per-pixel function in place. Gives None if it ran inside Vulkan's queue, and else why it
-    /// took a hand-over.
+    /// Runs a per-pixel function in place. Gives a `Dispatch`, which says how it ran.
     #[pyo3(signature = (kernel, *args))]
-    fn apply(
+    fn apply<'py>(
         &self,
-        py: Python,
+        py: Python<'py>,
         kernel: &Kernel,
         args: Vec<Object>,
-    ) -> Result<Option<&'static str>> {
-        kernel.apply_to(py, &self.target(), &args)
+    ) -> Result<Object<'py>> {
+        let dispatch = kernel.apply_to(py, &self.target(), &args)?;
+        dispatch_record(py, dispatch.expect("the target is a texture"))
     }
 
     /// Lends the pixels to read: `with texture.read() as frame`.

@@ -77,7 +77,8 @@ impl Feed {
         let time = timestamp.map(|it| seconds("timestamp", it)).transpose()?;
         let fill = |bytes: &mut [u8]| {
             let place = (bytes.as_mut_ptr() as usize, bytes.len());
-            raised = Python::attach(|py| fill.call1(py, place).err());
+            raised = Python::try_attach(|py| fill.call1(py, place).err())
+                .ok_or_else(|| error!(Closed, "Python is shutting down; stop pushing"))?;
             raised.as_ref().map_or(Ok(()), |_| Err(error!(InvalidArgument, "fill raised")))
         };
         // Lent, so that a `fill` which uses the feed is refused, and does not wait for itself.

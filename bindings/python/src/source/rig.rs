@@ -20,6 +20,7 @@ use crate::wait::{Shared, in_slices};
 ///
 /// It takes the sources; their `Source` objects are then closed. One that keeps the others waiting for
 /// `patience` seconds is left out until its next frame. Iterating gives each set until all have ended.
+/// A set needs one new frame, so a rig of only still screens gives none.
 #[pyclass(frozen, module = "gpuframe")]
 pub struct Rig {
     shared: Shared<gpuframe::Rig>,

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use super::queue::Queue;
 use crate::argument::{Arg, Form, Scalar};
 use crate::error::{Result, bail};
-use crate::kernel::{code_of, grid, reason};
+use crate::kernel::{code_of, dispatch_record, grid};
 use crate::link::Texture;
 use crate::values::{Handle, Object, shown};
 use crate::wait::Shared;
@@ -86,20 +86,19 @@ impl Function {
         Ok(Self(Shared::new("function", function), queue.unbind()))
     }
 
-    /// Runs it after all that was submitted to the queue. Gives None if it ran inside the queue, and else
-    /// why it took a hand-over.
+    /// Runs it after all that was submitted to the queue. Gives a `Dispatch`, which says how it ran.
     #[pyo3(signature = (*args, blocks, threads, shared_bytes = 0))]
-    fn launch(
+    fn launch<'py>(
         &self,
         args: Vec<Object>,
-        blocks: &Object,
+        blocks: &Object<'py>,
         threads: &Object,
         shared_bytes: u32,
-    ) -> Result<Option<&'static str>> {
+    ) -> Result<Object<'py>> {
         let grid = grid(blocks, threads, shared_bytes)?;
         // SAFETY: the code is the caller's, who answers for it as for any C++.
         self.with(blocks.py(), &args, |function, args| unsafe { function.launch(grid, args) })
-            .map(reason)
+            .and_then(|dispatch| dispatch_record(blocks.py(), dispatch))
     }
 
     /// Records it into a VkCommandBuffer that is recording, outside any render pass. That must be done
