@@ -49,7 +49,9 @@ ALIASES = {name: kind for kind, name in re.findall(r"typedef (\w+) (\w+);", CODE
 HANDLES = set(re.findall(r"typedef struct (\w+) \1;", CODE))
 CALLBACKS = set(re.findall(r"typedef [\w ]+\(\*(\w+)\)", CODE))
 STRUCTS = dict(re.findall(r"typedef struct (\w+) \{(.*?)\}", CODE, re.DOTALL))
-FUNCTIONS = re.findall(r"^(?!typedef)(\w[\w ]*[ *])(gf_\w+)\((.*?)\);", CODE, re.DOTALL | re.MULTILINE)
+FUNCTIONS = re.findall(
+    r"^(?!typedef)(\w[\w ]*[ *])(gf_\w+)\((.*?)\);", CODE, re.DOTALL | re.MULTILINE
+)
 NUMBERS = dict(re.findall(r"(GF_\w+)(?: =)? (-?\d+)\b", CODE))
 
 
@@ -103,7 +105,9 @@ def function(result: str, name: str, parameters: str) -> str:
 def native() -> str:
     sources = [path for path in HERE.glob("GpuFrame*/*.cs") if not path.name.endswith(".g.cs")]
     used = set(re.findall(r"\w+", " ".join(path.read_text() for path in sources)))
-    body = "".join(f"    public const uint {name} = {NUMBERS[name]};\n" for name in NUMBERS if name in used)
+    body = "".join(
+        f"    public const uint {name} = {NUMBERS[name]};\n" for name in NUMBERS if name in used
+    )
     body += "".join(function(*parts) for parts in FUNCTIONS if parts[1] in used)
     # A struct holds only those that come before it.
     structs = ""
@@ -128,6 +132,9 @@ def enums() -> str:
     cpp, body = (INCLUDE / "gpuframe/enums.hpp").read_text(), ""
     for name, (own, summary) in ENUMS.items():
         names = re.findall(r"(\w+) = (GF_\w+)", cpp.split(f": {name} {{")[1].split("}")[0])
+        # C++ leaves this one out, for Xlib's sake.
+        if (none := f"{name.upper()}_NONE") in NUMBERS:
+            names.insert(0, ("None", none))
         members = [(member, NUMBERS[constant], "") for member, constant in names]
         body += enum(own, summary, [("Default", "0", "Leaves the choice to gpuframe."), *members])
     errors = HEADER.split("typedef int32_t gf_status;")[1].split("gf_last_error")[0]

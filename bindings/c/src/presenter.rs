@@ -86,6 +86,16 @@ pub extern "C" fn gf_presenter_refresh(
     call(|| on_windows!(presenter.get().map(|presenter| presenter.refresh(new_device))))
 }
 
+/// Says that WPF would not have the back buffer that was last taken, and why. The Direct3D device is
+/// replaced. If the next is refused too, `gf_presenter_take` reports it, and tries come slowly.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_presenter_refuse(presenter: Handle<gf_presenter>, reason: Text) -> gf_status {
+    call(|| {
+        let reason = reason.get("reason")?;
+        on_windows!(presenter.get().map(|presenter| presenter.refuse(reason)))
+    })
+}
+
 /// Whether `gf_presenter_take` has something to give, or soon will.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_presenter_is_pending(

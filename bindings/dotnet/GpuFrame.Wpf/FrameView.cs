@@ -1,5 +1,4 @@
 using System.Diagnostics;
-using System.IO;
 using System.Windows;
 using System.Windows.Interop;
 using System.Windows.Media;
@@ -35,10 +34,9 @@ public sealed class FrameView : FrameworkElement, IDisposable
     }
 
     /// <summary>
-    /// Raised on the UI thread, with a <see cref="GpuFrameException"/>, when frames cannot be shown even on a new Direct3D
-    /// device. The view keeps trying.
+    /// Raised on the UI thread, once, when frames cannot be shown even on a new Direct3D device. The view keeps trying.
     /// </summary>
-    public event EventHandler<ErrorEventArgs>? Failed;
+    public event EventHandler<FrameViewFailedEventArgs>? Failed;
 
     /// <summary>How frames fill the space. By default they are as large as fits, with their aspect kept.</summary>
     public Stretch Stretch
@@ -62,7 +60,9 @@ public sealed class FrameView : FrameworkElement, IDisposable
     /// <param name="frame">Its alpha, if it has any, is taken as straight, and blends with what is behind the view.</param>
     public void Show(DeviceFrame frame) => _pump.Show(frame);
 
-    /// <summary>Frees the last frame and the view's thread now, which a finaliser otherwise does. Call it on the UI thread.</summary>
+    /// <summary>
+    /// Frees the last frame and the view's thread, which a finaliser otherwise does. It is for the UI thread, and does not wait.
+    /// </summary>
     public void Dispose()
     {
         VerifyAccess();
@@ -129,6 +129,6 @@ public sealed class FrameView : FrameworkElement, IDisposable
     private void OnFailed(GpuFrameException error)
     {
         Trace.TraceError(error.Message);
-        Failed?.Invoke(this, new ErrorEventArgs(error));
+        Failed?.Invoke(this, new FrameViewFailedEventArgs(error));
     }
 }

@@ -4,6 +4,7 @@ namespace GpuFrame.Wpf;
 internal static class Presenters
 {
     private static readonly List<WeakReference<Presenter>> s_all = [];
+    private static readonly object s_ending = new();
 
     static Presenters() => AppDomain.CurrentDomain.ProcessExit += (_, _) => Rest();
 
@@ -18,8 +19,19 @@ internal static class Presenters
         return presenter;
     }
 
+    /// <summary>Disposes it on another thread, since that waits for the presenter's own, which may be inside a driver.</summary>
+    public static void End(Presenter presenter) => ThreadPool.QueueUserWorkItem(_ =>
+    {
+        lock (s_ending)
+        {
+            presenter.Dispose();
+        }
+    });
+
     private static void Rest()
     {
+        // One that is halfway through its end can no longer be flushed.
+        lock (s_ending)
         lock (s_all)
         {
             foreach (WeakReference<Presenter> each in s_all)

@@ -1,4 +1,5 @@
 using System.Diagnostics;
+using System.Runtime.InteropServices;
 using System.Windows;
 using System.Windows.Interop;
 using System.Windows.Media;
@@ -78,9 +79,11 @@ internal sealed class Pump : IDisposable
     public void Dispose()
     {
         SetWindow(0);
-        Presenter? presenter = Started;
+        if (Started is { } presenter)
+        {
+            Presenters.End(presenter);
+        }
         _isDisposed = true;
-        presenter?.Dispose();
     }
 
     private void Wake()
@@ -140,10 +143,10 @@ internal sealed class Pump : IDisposable
             _onFailed(error);
             return;
         }
-        catch (ArgumentException)
+        catch (Exception error) when (error is ArgumentException or COMException)
         {
-            // WPF's answer to a surface whose device has just been lost.
-            presenter.Refresh(newDevice: true);
+            // WPF's answer to a surface that it cannot use, such as one whose device has just been lost.
+            presenter.Refuse(error.Message);
             return;
         }
         var size = new Size(buffer.picture_width, buffer.picture_height);

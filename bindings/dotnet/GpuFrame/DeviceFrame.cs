@@ -102,10 +102,10 @@ public unsafe class DeviceFrame : IDisposable
     }
 
     /// <summary>Converts to a tensor of one item, on the same device.</summary>
-    public Tensor ToTensor(in TensorSpec spec = default, Tensor? reuse = null)
+    public DeviceTensor ToTensor(in TensorSpec spec = default, DeviceTensor? reuse = null)
     {
         nint frame = Handle.Value;
-        return Tensor.Convert(&frame, 1, spec, reuse, keep: this);
+        return DeviceTensor.Convert(&frame, 1, spec, reuse, keep: this);
     }
 
     /// <summary>Converts <paramref name="source"/> into these pixels, with their format and size.</summary>
@@ -122,7 +122,7 @@ public unsafe class DeviceFrame : IDisposable
     /// The way back: writes a tensor of one item to where <paramref name="spec"/> would take it from, undoing the
     /// normalisation, the fit, the turn and the crop.
     /// </summary>
-    public void CopyFrom(Tensor source, in TensorSpec spec)
+    public void CopyFrom(DeviceTensor source, in TensorSpec spec)
     {
         gf_tensor_spec native = spec.ToNative();
         Check(gf_frame_copy_from_tensor(Handle, NotNull(source, nameof(source)).Handle, &native));

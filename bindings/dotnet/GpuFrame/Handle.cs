@@ -51,8 +51,9 @@ internal sealed class Handle : SafeHandle
 
     protected override bool ReleaseHandle()
     {
-        // .NET Framework runs finalisers as the process ends, when no driver may be called.
-        if (!Environment.HasShutdownStarted)
+        // .NET Framework runs finalisers as the process ends, when no driver may be called. It and Unity also call it
+        // a shutdown when they only unload a domain.
+        if (!Environment.HasShutdownStarted || AppDomain.CurrentDomain.IsFinalizingForUnload())
         {
             Release(handle);
         }

@@ -35,14 +35,14 @@ public readonly unsafe struct KernelArg
     public static implicit operator KernelArg(DeviceFrame frame) => Of(GF_ARG_FRAME, frame);
 
     /// <summary>For <c>const T*</c>.</summary>
-    public static implicit operator KernelArg(Tensor tensor) =>
+    public static implicit operator KernelArg(DeviceTensor tensor) =>
         new(new gf_arg { kind = GF_ARG_TENSOR }, NotNull(tensor, nameof(tensor)).Handle);
 
     /// <summary>For <c>gf::Image&lt;T&gt;</c> or <c>gf::ColorsMut</c>.</summary>
     public static KernelArg Write(DeviceFrame frame) => Of(GF_ARG_FRAME_MUT, frame);
 
     /// <summary>For <c>T*</c>.</summary>
-    public static KernelArg Write(Tensor tensor) =>
+    public static KernelArg Write(DeviceTensor tensor) =>
         new(new gf_arg { kind = GF_ARG_TENSOR_MUT }, NotNull(tensor, nameof(tensor)).Handle);
 
     /// <summary>For a point-sampled <c>cudaTextureObject_t</c>, which reads integers as 0 to 1.</summary>

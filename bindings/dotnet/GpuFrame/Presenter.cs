@@ -31,6 +31,14 @@ internal sealed unsafe class Presenter : IDisposable
 
     public void Refresh(bool newDevice) => Check(gf_presenter_refresh(_handle, Flag(newDevice)));
 
+    public void Refuse(string reason)
+    {
+        fixed (byte* text = Utf8(reason, nameof(reason)))
+        {
+            Check(gf_presenter_refuse(_handle, text));
+        }
+    }
+
     public void Flush() => Check(gf_presenter_flush(_handle));
 
     public gf_back_buffer Take()

@@ -11,7 +11,12 @@ public partial class MainWindow
         InitializeComponent();
         var closing = new CancellationTokenSource();
         Closed += (_, _) => closing.Cancel();
-        new Thread(() => Run(closing.Token)).Start();
+        View.Failed += (_, failure) => Report(failure.Exception.Message);
+        new Thread(() =>
+        {
+            try { Run(closing.Token); }
+            catch (GpuFrameException error) { Report(error.Message); } // Such as a camera that is in use.
+        }).Start();
     }
 
     private void Run(CancellationToken closing)
@@ -43,10 +48,10 @@ public partial class MainWindow
             else kernel.Apply(image, [0.5 + 0.4 * Math.Sin(count / 40.0)]);
             double effect = Lap();
             View.Show(image);
-            double show = Lap();
-            if (count % 30 == 29) Report($"{device.Name}: upload {upload:F2} ms, kernel {effect:F2} ms, show {show:F2} ms");
+            double snapshot = Lap(); // The view's own thread does the rest.
+            if (count % 30 == 29) Report($"{device.Name}: upload {upload:F2}, kernel {effect:F2}, snapshot {snapshot:F2} ms");
         }
     }
 
-    private void Report(string times) => Dispatcher.BeginInvoke(() => (Title, Status.Text) = (times, $"{View.Route}"));
+    private void Report(string news) => Dispatcher.BeginInvoke(() => (Title, Status.Text) = (news, $"{news}\n{View.Route}"));
 }

@@ -18,6 +18,13 @@ internal static class Kit
         }
     }
 
+    public static string InCheckout(string path)
+    {
+        string? checkout = Environment.GetEnvironmentVariable("GPUFRAME_CHECKOUT");
+        Need("checkout", checkout is not null);
+        return $"{checkout}/{path}";
+    }
+
     public static Device Cuda()
     {
         Need("cuda", Device.CudaCount > 0);

@@ -16,12 +16,7 @@ internal static class Kernels
         }
         """;
 
-    private static string SamplePath(string name)
-    {
-        string? checkout = Environment.GetEnvironmentVariable("GPUFRAME_CHECKOUT");
-        Need("checkout", checkout is not null);
-        return Path.Combine(checkout!, "bindings/dotnet/Sample", name);
-    }
+    private static string SamplePath(string name) => InCheckout($"bindings/dotnet/Sample/{name}");
 
     private static string Compiled(string source, string entry)
     {
@@ -46,7 +41,7 @@ internal static class Kernels
     public static void TheSamplesPtxIsCurrent()
     {
         string ptx = Compiled(File.ReadAllText(SamplePath("Effect.cu")), "effect");
-        Need("nvrtc", ptx.Contains("release 11.8", StringComparison.Ordinal));
+        Need("nvrtc-11.8", ptx.Contains("release 11.8", StringComparison.Ordinal));
         if (Environment.GetEnvironmentVariable("GPUFRAME_BLESS") is not null)
         {
             File.WriteAllText(SamplePath("Effect.ptx"), ptx);
@@ -81,7 +76,8 @@ internal static class Kernels
     {
         Device device = RealGpu();
         using DeviceImage from = RgbImage(device, 37, 23), to = new(device, new FrameDesc(Format.R32f, 37, 23));
-        using Tensor table = from.ToTensor(new TensorSpec { DType = DType.U8 }), first = new(device, DType.F32, [1, 1]);
+        using DeviceTensor table = from.ToTensor(new TensorSpec { DType = DType.U8 });
+        using DeviceTensor first = new(device, DType.F32, [1, 1]);
         using var fromPtx = Kernel.FromCode(device, Encoding.UTF8.GetBytes(Compiled(Whole, "mix")), "mix");
         using var fromSource = Kernel.FromSource(device, Whole, "mix");
         foreach (var (kernel, grid, add) in new[] { (fromPtx, (KernelGrid?)null, -3), (fromSource, new((5, 6, 1), (8, 4, 1)), 9) })
@@ -111,7 +107,7 @@ internal static class Kernels
         using var kernel = Kernel.FromSource(device, Source, "sum");
         using DeviceImage nv12 = device.Stream.Upload<byte>([1, 2, 3, 4, 50, 60], new(Format.Nv12, 2, 2));
         using DeviceImage gray = device.Stream.Upload<byte>([0, 255], new(Format.Gray8, 2, 1));
-        using var sum = new Tensor(device, DType.F32, [1, 1]);
+        using var sum = new DeviceTensor(device, DType.F32, [1, 1]);
         kernel.Launch([((KernelArg)nv12).Plane(1), KernelArg.TextureObject(gray), KernelArg.Write(sum)], new KernelGrid());
         float[] value = new float[1];
         sum.CopyTo(value);

@@ -14,7 +14,7 @@ internal static class Lifetimes
         using var captured = new CapturedFrame();
         using DeviceImage uploaded = new(), converted = new();
         using var part = new DeviceFrame();
-        using var tensor = new Tensor();
+        using var tensor = new DeviceTensor();
         DeviceFrame[] batch = [part, captured];
         void Frame()
         {
@@ -22,7 +22,7 @@ internal static class Lifetimes
             feed.Source.Next(TimeSpan.Zero, captured)!.ToImage(Format.Bgra8, converted);
             Ops.Invert(device.Stream.Upload(pixels.AsSpan(), desc, uploaded).Crop(new(1, 1, 9, converted.Height - 2), part));
             converted.CopyFrom(part).MapPoint(1, 2);
-            Tensor.FromFrames(batch, spec, tensor);
+            DeviceTensor.FromFrames(batch, spec, tensor);
             using FrameExport export = converted.Export(converted.Device.Stream);
             device.Stream.Synchronize();
         }
@@ -55,12 +55,20 @@ internal static class Lifetimes
     [Test]
     public static void ViewsAndExportsOutliveTheirImage(Device device)
     {
-        DeviceImage image = RgbImage(device, 9, 4);
+        var desc = new FrameDesc(Format.Rgb8, 9, 4);
+        DeviceImage image = RgbImage(device, 9, 4), exported = RgbImage(device, 9, 4);
         using DeviceFrame view = image.Crop(new(2, 1, 3, 2));
-        FrameExport export = image.Export(null);
-        device.Stream.Upload(new byte[108], new FrameDesc(Format.Rgb8, 9, 4), image).Dispose();
+        FrameExport export = exported.Export(device.Stream);
+        exported.Dispose();
+        // These blank images would be given any memory that had gone back to the pool.
+        device.Stream.Upload(new byte[108], desc, image).Dispose();
+        using DeviceImage next = new(device, desc), another = new(device, desc);
+        desc.Pitch = export.Pitch;
+        using (var raw = DeviceFrame.FromPointer(device.Stream, export.Pointer, 3 * export.Pitch + 27, desc))
+        {
+            Near(Bytes(raw), Picture(9, 4, Rgb));
+        }
         export.Dispose();
-        using var next = new DeviceImage(device, new FrameDesc(Format.Rgb8, 9, 4));
         export.Dispose();
         Near(Bytes(view), Picture(3, 2, (x, y) => Rgb(x + 2, y + 1)));
         Near(Bytes(next), new byte[108]);

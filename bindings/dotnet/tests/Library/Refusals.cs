@@ -17,9 +17,10 @@ internal static class Refusals
         Fails(ErrorCode.InvalidArgument, "gf_frame", () => Ops.Invert(new DeviceImage()));
         Fails(ErrorCode.InvalidArgument, "gpü", () => Device.Open("gpü"));
         Fails(ErrorCode.InvalidArgument, "scanner", () => Source.Open("scanner", new() { Device = device }));
-        Fails(ErrorCode.InvalidArgument, "5", () => _ = new Tensor(device, DType.U8, [1, 1, 1, 1, 1]));
-        Fails(ErrorCode.LimitExceeded, "1025", () => Tensor.FromFrames([.. Enumerable.Repeat(image, 1025)], default));
-        Fails(OperatingSystem.IsWindows() ? ErrorCode.InvalidResource : ErrorCode.Unavailable, "link", () => Texture.LinkD3D11(0));
+        Fails(ErrorCode.InvalidArgument, "5", () => _ = new DeviceTensor(device, DType.U8, [1, 1, 1, 1, 1]));
+        Fails(ErrorCode.LimitExceeded, "1025", () => DeviceTensor.FromFrames([.. Enumerable.Repeat(image, 1025)], default));
+        Fails(OperatingSystem.IsWindows() ? ErrorCode.InvalidResource : ErrorCode.Unavailable, "link",
+            () => LinkedTexture.LinkD3D11(0));
         Near(Bytes(image), Picture(5, 3, Rgb));
     }
 

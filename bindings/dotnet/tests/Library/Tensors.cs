@@ -7,7 +7,7 @@ internal static class Tensors
     {
         float[] mean = [0.5f, 0.25f, 0], std = [2, 0.5f, 1];
         var spec = new TensorSpec(9, 9, Fit.Letterbox) { Channels = Channels.Bgr, Mean = mean, Std = std };
-        using var tensor = Tensor.FromFrames([RgbImage(device, 9, 5), RgbImage(device, 3, 9)], spec);
+        using var tensor = DeviceTensor.FromFrames([RgbImage(device, 9, 5), RgbImage(device, 3, 9)], spec);
         Equal((tensor.Device, tensor.DType, tensor.Rank, tensor.GetLength(0), tensor.GetLength(3)), (device, DType.F32, 4, 2, 9));
         float[] values = new float[2 * 3 * 81];
         tensor.CopyTo(values.AsSpan());
@@ -26,11 +26,11 @@ internal static class Tensors
     public static void AnEnginesMemoryIsFilledAndWrittenBack(Device device)
     {
         var spec = new TensorSpec { DType = DType.U8, Layout = Layout.Hwc };
-        using var engine = new Tensor(device, DType.U8, [5, 7, 3]);
+        using var engine = new DeviceTensor(device, DType.U8, [5, 7, 3]);
         using var back = new DeviceImage(device, new FrameDesc(Format.Bgr8, 7, 5));
         using (TensorExport export = engine.Export(device.Stream, writes: true))
         {
-            using var binding = Tensor.FromPointer(device.Stream, export.Pointer, 105, DType.U8, [1, 5, 7, 3]);
+            using var binding = DeviceTensor.FromPointer(device.Stream, export.Pointer, 105, DType.U8, [1, 5, 7, 3]);
             binding.CopyFrom(RgbImage(device, 7, 5), spec);
             back.CopyFrom(binding, spec);
         }

@@ -1,3 +1,4 @@
+using System.IO;
 using System.Runtime.InteropServices;
 
 namespace GpuFrame.Tests;
@@ -48,13 +49,13 @@ internal static unsafe class Links
     public static void ADirect3D11TextureIsReadEditedAndWritten(Device device)
     {
         nint d3d = device.CreateD3D11Device(), raw = Texture11(d3d, Picture(Width, Height, Bgra));
-        using var texture = Texture.LinkD3D11(raw, new() { Device = device });
+        using var texture = LinkedTexture.LinkD3D11(raw, new() { Device = device });
         Equal((texture.Device, texture.Width, texture.Height, texture.Format), (device, Width, Height, Format.Bgra8));
         Equal((texture.Route.Api, texture.Route.Read.HostCopies, texture.IsWritable), ("d3d11", device.IsCuda ? 0 : 1, true));
         using DeviceImage image = texture.ToImage(Format.Rgb8);
         Near(Bytes(image), Picture(Width, Height, Rgb));
         byte[] elements = new byte[Width * Height * 3];
-        using Tensor tensor = texture.ToTensor(new TensorSpec { DType = DType.U8, Layout = Layout.Hwc });
+        using DeviceTensor tensor = texture.ToTensor(new TensorSpec { DType = DType.U8, Layout = Layout.Hwc });
         tensor.CopyTo(elements);
         Near(elements, Picture(Width, Height, Rgb));
 
@@ -95,6 +96,35 @@ internal static unsafe class Links
     }
 
     [Test]
+    public static void TheManualsCallOfYourOwnDllRuns(Device device)
+    {
+        void MyFilter(nint pointer, long pitch, int width, int height, nint stream)
+        {
+            Equal(stream, device.Stream.Raw);
+            var desc = new FrameDesc(Format.Bgr8, width, height) { Pitch = pitch };
+            using var frame = DeviceFrame.FromPointer(device.Stream, pointer, pitch * (height - 1) + 3 * width, desc);
+            Ops.SwapRb(frame);
+        }
+        nint d3d = device.CreateD3D11Device(), raw = Texture11(d3d, Picture(Width, Height, Bgra));
+        using var texture = LinkedTexture.LinkD3D11(raw, new() { Device = device });
+        using (Loan loan = texture.Edit(Format.Bgr8))
+        using (FrameExport pixels = loan.Frame.Export(device.Stream, writes: true))
+        {
+            MyFilter(pixels.Pointer, pixels.Pitch, loan.Frame.Width, loan.Frame.Height, pixels.Stream);
+        }
+        Near(Read11(d3d, raw), Picture(Width, Height, (x, y) => [.. Rgb(x, y), 200 + y]));
+        Marshal.Release(raw);
+        Marshal.Release(d3d);
+
+        string manual = File.ReadAllText(InCheckout("docs/dotnet.md"));
+        string own = File.ReadAllText(InCheckout("bindings/dotnet/tests/Wpf/Links.cs"));
+        foreach (string line in manual.Split("```csharp").Single(block => block.Contains("MyFilter")).Split("```")[0].Split('\n'))
+        {
+            Expect(own.Contains(line.Split("//")[0].Trim(), StringComparison.Ordinal), $"this test runs {line}");
+        }
+    }
+
+    [Test]
     public static void ADirect3D9SurfaceIsWrittenAndLetGo(Device device)
     {
         const uint Argb = 21, Hal = 1, HardwareAndThreads = 0x44, Discard = 1;
@@ -106,18 +136,19 @@ internal static unsafe class Links
         var offscreen = (delegate* unmanaged<nint, uint, uint, uint, uint, nint*, nint, int>)Method(d3d, 36);
         Equal(offscreen(d3d, Width, Height, Argb, 0, &surface, 0), 0);
 
-        using var texture = Texture.LinkD3D9(surface, new() { Device = device });
+        using var texture = LinkedTexture.LinkD3D9(surface, new() { Device = device });
         texture.CopyFrom(device.Stream.Upload(Picture(Width, Height, (x, y) => [.. Rgb(x, y), 200 + y]), new(Format.Rgba8, Width, Height)));
         nint* locked = stackalloc nint[2];
         Equal(((delegate* unmanaged<nint, nint*, nint, uint, int>)Method(surface, 13))(surface, locked, 0, 0), 0);
         Near(Rows(locked[1], (int)locked[0]), Picture(Width, Height, Bgra));
         Equal(((delegate* unmanaged<nint, int>)Method(surface, 14))(surface), 0);
 
-        texture.BeforeReset();
+        using Context context = texture.GetContext();
+        context.BeforeReset();
         Fails(ErrorCode.InvalidResource, "retarget", () => texture.ToImage());
         texture.Retarget(surface);
         Near(Bytes(texture.ToImage(Format.Rgb8)), Picture(Width, Height, Rgb));
-        texture.CloseContext();
+        context.Close();
         Fails(ErrorCode.Closed, "closed", () => texture.ToImage());
         Equal((Marshal.Release(surface), Marshal.Release(d3d), Marshal.Release(api)), (0, 0, 0));
     }

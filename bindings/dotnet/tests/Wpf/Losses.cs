@@ -11,6 +11,11 @@ internal static class Losses
 {
     private static bool HasFrontBuffer(Scene scene) => Ui(() => scene.Image.IsFrontBufferAvailable);
 
+    private static object Field(object owner, string name) =>
+        owner.GetType().GetField(name, BindingFlags.NonPublic | BindingFlags.Instance)!.GetValue(owner)!;
+
+    private static nint Surface(Scene scene) => Ui(() => (nint)Field(scene.Image, "_pUserSurfaceUnsafe"));
+
     [Test]
     public static void AFrameShownWithNoFrontBufferIsThereWhenItComesBack(Device device)
     {
@@ -19,6 +24,7 @@ internal static class Losses
         scene.Await(Numbered(1));
         Expect(HasFrontBuffer(scene));
         int hostCopies = scene.Route.Write!.Value.HostCopies;
+        nint surface;
         try
         {
             // As on going to Remote Desktop, WPF gives up its Direct3D device.
@@ -27,16 +33,44 @@ internal static class Losses
             scene.Show(device, 2);
             scene.Await(Numbered(2));
             Equal(scene.Route.Write?.HostCopies, hostCopies + 1);
+            surface = Surface(scene);
         }
         finally
         {
             Ui(() => RenderOptions.ProcessRenderMode = RenderMode.Default);
         }
         Eventually(() => Expect(HasFrontBuffer(scene)));
+        // The adapters may be others by now, so the view makes a new device, with no frame to prompt it.
+        Eventually(() => Expect(Surface(scene) != surface));
         scene.Await(Numbered(2));
         scene.Show(device, 3);
         scene.Await(Numbered(3));
         Equal(scene.Route.Write?.HostCopies, hostCopies);
+    }
+
+    [Test]
+    public static void ASecondRefusalRaisesFailedAndTheViewKeepsTrying()
+    {
+        using var scene = new Scene();
+        scene.Show(Cuda(), 1);
+        scene.Await(Numbered(1));
+        // Nothing makes WPF refuse a good surface, so the test says that it did.
+        object pump = Field(scene.View, "_pump"), lazy = Field(pump, "_presenter");
+        object presenter = lazy.GetType().GetProperty("Value")!.GetValue(lazy)!;
+        for (int refusals = 1; refusals <= 3; refusals++)
+        {
+            nint surface = Surface(scene);
+            Ui(() =>
+            {
+                presenter.GetType().GetMethod("Refuse")!.Invoke(presenter, ["no such format"]);
+                ((Action)Field(pump, "_wake"))();
+            });
+            Eventually(() => Expect(Surface(scene) != surface));
+            Equal(Ui(() => scene.Failures.Count), refusals < 2 ? 0 : 1);
+        }
+        Expect(scene.Failures[0].Message.Contains("no such format", StringComparison.Ordinal));
+        Ui(scene.Failures.Clear);
+        scene.Await(Numbered(1));
     }
 
     [Test]
@@ -75,11 +109,9 @@ internal static class Losses
     public static void AQuietViewLetsWpfRestAndWakesForAFrame()
     {
         using var scene = new Scene();
-        const BindingFlags Private = BindingFlags.NonPublic | BindingFlags.Instance;
-        object pump = typeof(FrameView).GetField("_pump", Private)!.GetValue(scene.View)!;
         scene.Show(Cuda(), 1);
         scene.Await(Numbered(1));
-        Eventually(() => Equal(Ui(() => pump.GetType().GetField("_isTicking", Private)!.GetValue(pump)), false));
+        Eventually(() => Equal(Ui(() => Field(Field(scene.View, "_pump"), "_isTicking")), false));
         scene.Show(Cuda(), 2);
         scene.Await(Numbered(2));
     }

@@ -13,7 +13,6 @@ internal sealed class Scene : IDisposable
     public const int Width = 161, Height = 97;
     public static readonly int[] Behind = [40, 80, 120];
     private static readonly Lazy<Dispatcher> s_ui = new(StartUi);
-    private readonly List<Exception> _failures = [];
 
     public Scene(bool inSoftware = false)
     {
@@ -44,6 +43,9 @@ internal sealed class Scene : IDisposable
 
     public FrameView View { get; }
 
+    /// <summary>For the UI thread. Any that is left at the end fails the test.</summary>
+    public List<GpuFrameException> Failures { get; } = [];
+
     public Route Route => Ui(() => View.Route) ?? throw new InvalidOperationException("there is no route");
 
     public D3DImage Image => Ui(() => (D3DImage)((ImageDrawing)VisualTreeHelper.GetDrawing(View).Children[0]).ImageSource);
@@ -61,7 +63,7 @@ internal sealed class Scene : IDisposable
     public FrameView AddView(Panel panel)
     {
         var view = new FrameView();
-        view.Failed += (_, failure) => _failures.Add(failure.GetException());
+        view.Failed += (_, failure) => Failures.Add(failure.Exception);
         panel.Children.Add(view);
         return view;
     }
@@ -85,7 +87,7 @@ internal sealed class Scene : IDisposable
     public void Dispose()
     {
         Ui(Window.Close);
-        Equal(_failures.FirstOrDefault(), null);
+        Equal(Failures.FirstOrDefault(), null);
     }
 
     private static Dispatcher StartUi()

@@ -26,19 +26,31 @@ internal static class Users
     }
 
     [Test]
-    public static void TheSampleMovesReportsAndCloses()
+    public static void BothAssembliesHaveStrongNames() =>
+        Expect(new[] { typeof(Device), typeof(FrameView) }.All(type => type.Assembly.GetName().GetPublicKeyToken()?.Length == 8));
+
+    [Test]
+    public static void TheSampleSaysWhyItCannotStart()
     {
-        string? sample = Environment.GetEnvironmentVariable("GPUFRAME_SAMPLE");
-        Need("sample", sample is not null);
-        Device device = IsRealGpu(Cuda()) ? Cuda() : Device.Cpu;
-        using var process = Process.Start(Environment.ProcessPath!, [Path.GetFullPath(sample!), device.ToString()]);
+        using Process process = StartSample("cuda:99");
         try
         {
-            Eventually(() =>
-            {
-                process.Refresh();
-                Expect(process.MainWindowTitle.StartsWith($"{device.Name}: upload", StringComparison.Ordinal), process.MainWindowTitle);
-            });
+            AwaitTitle(process, Throws<GpuFrameException>(() => Device.Open("cuda:99")).Message);
+        }
+        finally
+        {
+            process.Kill();
+        }
+    }
+
+    [Test]
+    public static void TheSampleMovesReportsAndCloses()
+    {
+        Device device = IsRealGpu(Cuda()) ? Cuda() : Device.Cpu;
+        using Process process = StartSample(device.ToString());
+        try
+        {
+            AwaitTitle(process, $"{device.Name}: upload");
             Expect(GetWindowRect(process.MainWindowHandle, out var edges));
             var middle = new FrameRect((edges.Left + edges.Right) / 2 - 32, (edges.Top + edges.Bottom) / 2, 64, 1);
             var seen = new HashSet<string>();
@@ -58,6 +70,19 @@ internal static class Users
             process.Kill();
         }
     }
+
+    private static Process StartSample(string device)
+    {
+        string? sample = Environment.GetEnvironmentVariable("GPUFRAME_SAMPLE");
+        Need("sample", sample is not null);
+        return Process.Start(Environment.ProcessPath!, [Path.GetFullPath(sample!), device]);
+    }
+
+    private static void AwaitTitle(Process process, string start) => Eventually(() =>
+    {
+        process.Refresh();
+        Expect(process.MainWindowTitle.StartsWith(start, StringComparison.Ordinal), process.MainWindowTitle);
+    });
 
     [DllImport("user32")]
     private static extern bool GetWindowRect(nint window, out Edges edges);

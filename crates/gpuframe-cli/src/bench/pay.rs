@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 
 use anyhow::Result;
-use gpuframe::{Device, Format, Frame, FrameDesc, Image};
+use gpuframe::{Device, Format, Frame, FrameDesc, Image, Route};
 
 use super::Args;
 use super::report::Report;
@@ -15,8 +15,11 @@ use screen::Screen;
 
 #[cfg(windows)]
 mod screen {
+    use anyhow::Context;
     use gpuframe::Presenter;
+    use windows::Win32::Graphics::Direct3D9::*;
     use windows::Win32::UI::WindowsAndMessaging::GetDesktopWindow;
+    use windows::core::Interface;
 
     use super::*;
 
@@ -37,7 +40,24 @@ mod screen {
             let presenter = &self.0[usize::from(image.device().is_cuda())];
             presenter.show(&image.frame())?;
             presenter.flush();
-            Ok(presenter.take().map(drop)?)
+            let buffer = presenter.take()?.context("Direct3D could not fill the back buffer")?;
+            // `take` only queues its copy.
+            // SAFETY: the surface lives until the next is taken, and an event's answer is four bytes.
+            unsafe {
+                let surface = IDirect3DSurface9::from_raw_borrowed(&buffer.surface);
+                let d3d = surface.context("there is no back buffer")?.GetDevice()?;
+                let query = d3d.CreateQuery(D3DQUERYTYPE_EVENT)?;
+                query.Issue(D3DISSUE_END)?;
+                let mut done = 0_i32;
+                while done == 0 {
+                    query.GetData((&raw mut done).cast(), 4, D3DGETDATA_FLUSH)?;
+                }
+            }
+            Ok(())
+        }
+
+        pub fn route(&self, device: &Device) -> Option<Route> {
+            self.0[usize::from(device.is_cuda())].route(false)
         }
     }
 }
@@ -83,6 +103,10 @@ mod screen {
             // SAFETY: the context is current.
             unsafe { self.gl.finish() };
             Ok(())
+        }
+
+        pub fn route(&self, device: &Device) -> Option<Route> {
+            Some(self.links.borrow()[usize::from(device.is_cuda())].route().clone())
         }
     }
 }
@@ -145,6 +169,10 @@ pub fn run(args: &Args, device: &Device, report: &mut Report) -> Result<()> {
             }],
         )?;
         add("whole.cpu", "whole frame, all on the CPU's cores", cpu);
+    }
+    // On another adapter, "display" too goes through the host, and only this says so.
+    if let Some(route) = screen.route(device) {
+        report.section(format!("The display's route: {route}"));
     }
     Ok(())
 }

@@ -4,6 +4,7 @@
 //! of the right type, and the device is multithreaded.
 
 use std::ptr::{null, null_mut};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use windows::Win32::Foundation::HWND;
 use windows::Win32::Graphics::Direct3D9::*;
@@ -27,6 +28,8 @@ pub(super) struct Display {
     device: IDirect3DDevice9Ex,
     pub monitor: HMONITOR,
     largest: Size,
+    /// From 1, and higher for a later one.
+    serial: u64,
 }
 
 /// WPF makes a new front buffer for each new back buffer, so there is only one.
@@ -47,6 +50,8 @@ struct Stage {
 pub(super) struct Staged {
     device: IDirect3DDevice9Ex,
     stage: IDirect3DSurface9,
+    /// Its display's serial.
+    pub display: u64,
     pub back_buffer: IDirect3DSurface9,
     pub size: Size,
     pub picture_size: Size,
@@ -63,6 +68,7 @@ pub(super) fn monitor_of(window: usize) -> HMONITOR {
 impl Display {
     /// WPF makes its front buffer on our adapter, and only if it draws there itself.
     pub fn on(monitor: HMONITOR) -> Result<Self> {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
         let absent = |cause| {
             error!(Unavailable, "Direct3D 9Ex did not start ({cause}); install a display driver")
         };
@@ -100,7 +106,8 @@ impl Display {
             let mut caps = D3DCAPS9::default();
             device.GetDeviceCaps(&mut caps).of("GetDeviceCaps")?;
             let largest = (caps.MaxTextureWidth, caps.MaxTextureHeight);
-            Ok(Self { chain: None, device, monitor, largest })
+            let serial = NEXT.fetch_add(1, Ordering::Relaxed);
+            Ok(Self { chain: None, device, monitor, largest, serial })
         }
     }
 
@@ -136,6 +143,7 @@ impl Display {
         Ok(Staged {
             device: self.device.clone(),
             stage: chain.stages[0].surface.clone(),
+            display: self.serial,
             back_buffer: chain.back_buffer.clone(),
             size,
             picture_size,

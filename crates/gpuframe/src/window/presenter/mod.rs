@@ -11,7 +11,7 @@ mod worker;
 
 use std::ffi::c_void;
 use std::fmt;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{Builder, JoinHandle};
 
 use windows::core::Interface;
@@ -65,6 +65,8 @@ struct Inbox {
     view: View,
     /// Whether the last frame is to be staged again.
     redraw: Option<Redraw>,
+    /// Whether a new device has not helped, so that the next is to wait.
+    backs_off: bool,
     is_working: bool,
     is_retrying: bool,
     is_closed: bool,
@@ -91,6 +93,12 @@ struct Outbox {
     staged: Option<Staged>,
     /// Keeps the back buffer alive.
     taken: Option<Staged>,
+    /// It may be the last to hold a whole device, so the worker drops it, as it stages the next. By
+    /// then WPF has let go of it too.
+    retired: Option<Staged>,
+    /// The last display whose back buffer could not be filled or shown, and how many in a row.
+    refused: u64,
+    refusals: u32,
     failure: Option<Error>,
     route: Option<Route>,
 }
@@ -136,13 +144,39 @@ impl Presenter {
         self.change(|view| view.size = (width, height));
     }
 
-    /// Shows the last frame again, when WPF has lost its front buffer or refused the surface. The
-    /// Direct3D device is replaced if it is lost, or in any case with `new_device`.
+    /// Shows the last frame again, when WPF has lost its front buffer. The Direct3D device is replaced
+    /// if it is lost, or in any case with `new_device`.
     pub fn refresh(&self, new_device: bool) {
         let redraw = if new_device { Redraw::OnNewDevice } else { Redraw::IfLostOnNewDevice };
         let mut inbox = lock(&self.shared.inbox);
         inbox.redraw = inbox.redraw.max(Some(redraw));
         self.shared.changed.notify_all();
+    }
+
+    /// Says that WPF would not have the back buffer that was last taken, and why. The Direct3D device is
+    /// replaced. If the next is refused too, [`take`](Self::take) reports it, and tries come slowly.
+    pub fn refuse(&self, reason: &str) {
+        let outbox = lock(&self.shared.outbox);
+        if let Some(display) = outbox.taken.as_ref().map(|taken| taken.display) {
+            let error =
+                error!(Driver, "the back buffer was refused ({reason}); update the display driver");
+            self.count_refusal(outbox, display, error);
+        }
+    }
+
+    fn count_refusal(&self, mut outbox: MutexGuard<Outbox>, display: u64, error: Error) {
+        // A frame that was on its way to the same device says nothing new.
+        if display <= outbox.refused {
+            return;
+        }
+        (outbox.refused, outbox.refusals) = (display, outbox.refusals.saturating_add(1));
+        let refusals = outbox.refusals;
+        if refusals == 2 {
+            outbox.failure = Some(error);
+        }
+        drop(outbox);
+        lock(&self.shared.inbox).backs_off = refusals >= 2;
+        self.refresh(true);
     }
 
     fn change(&self, change: impl FnOnce(&mut View)) {
@@ -175,15 +209,18 @@ impl Presenter {
             return during("Presenter::take", || Err(failure));
         }
         let Some(staged) = outbox.staged.take() else { return Ok(None) };
+        if outbox.taken.as_ref().is_some_and(|shown| shown.display > outbox.refused) {
+            outbox.refusals = 0;
+        }
         // Under the lock, so that the worker cannot come round to this stage before the copy is queued.
-        if staged.copy_to_back_buffer().is_err() {
-            drop(outbox);
-            self.refresh(true);
+        if let Err(error) = staged.copy_to_back_buffer() {
+            let display = outbox.retired.insert(staged).display;
+            self.count_refusal(outbox, display, error);
             return Ok(None);
         }
         let Staged { size, picture_size, .. } = staged;
         let surface = staged.back_buffer.as_raw();
-        outbox.taken = Some(staged);
+        outbox.retired = outbox.taken.replace(staged);
         Ok(Some(BackBuffer { surface, size, picture_size }))
     }
 

@@ -4,11 +4,14 @@
 #![allow(clippy::undocumented_unsafe_blocks, reason = "Direct3D calls on live objects")]
 
 use std::ptr::{null, null_mut};
+use std::time::Instant;
 
 use gpuframe_testkit::need;
 use gpuframe_testkit::stand_in::{self, status};
+use windows::Win32::Foundation::HWND;
 use windows::Win32::Graphics::Direct3D9::*;
 use windows::Win32::UI::WindowsAndMessaging::GetDesktopWindow;
+use windows::core::HRESULT;
 
 use super::display::{Display, monitor_of};
 use super::*;
@@ -331,4 +334,93 @@ fn a_failure_gets_a_new_device_and_is_told_once_if_it_lasts() {
     // A retry needs no new frame.
     worker.turn(&presenter.shared);
     assert_eq!(read(&presenter.take().unwrap().unwrap()), [[0, 0, 0, 255]; 9]);
+}
+
+#[test]
+fn a_refused_back_buffer_is_told_on_the_second_device_and_then_tried_slowly() {
+    for device in devices() {
+        let presenter = attached();
+        show(&presenter, &device, 1);
+        for _ in 0..2 {
+            let first = direct3d(&next(&presenter));
+            presenter.refuse("once");
+            presenter.refuse("the same device again");
+            assert_ne!(direct3d(&next(&presenter)), first);
+
+            presenter.refuse("twice");
+            let told = presenter.take().unwrap_err();
+            assert!(told.message().contains("(twice)"), "{told}");
+            next(&presenter);
+            let start = Instant::now();
+            presenter.refuse("and is not told again");
+            expect(&next(&presenter), 1);
+            assert!(start.elapsed() >= worker::RETRY);
+            // That one was shown, so the count starts afresh.
+            show(&presenter, &device, 1);
+        }
+    }
+}
+
+#[test]
+fn a_copy_that_keeps_failing_is_told_once() {
+    for device in devices() {
+        let (presenter, mut worker) = with_no_thread();
+        show(&presenter, &device, 1);
+        for round in 0..3 {
+            worker.turn(&presenter.shared);
+            let mut outbox = lock(&presenter.shared.outbox);
+            // StretchRect takes no surface in system memory.
+            let (target, mut other) = (&mut outbox.staged.as_mut().unwrap().back_buffer, None);
+            let (format, pool) = (D3DFMT_X8R8G8B8, D3DPOOL_SYSTEMMEM);
+            unsafe {
+                let d3d = target.GetDevice().unwrap();
+                d3d.CreateOffscreenPlainSurface(5, 5, format, pool, &mut other, null_mut())
+            }
+            .unwrap();
+            *target = other.unwrap();
+            drop(outbox);
+            assert_eq!(presenter.take().unwrap(), None);
+            let told = presenter.take().err().map(|error| error.message().contains("StretchRect"));
+            assert_eq!(told, (round == 1).then_some(true));
+            assert_eq!(lock(&presenter.shared.inbox).backs_off, round > 0);
+        }
+        worker.turn(&presenter.shared);
+        expect(&presenter.take().unwrap().unwrap(), 1);
+    }
+}
+
+#[test]
+fn a_lost_device_is_replaced_and_ends_on_the_workers_thread() {
+    unsafe extern "system" fn hung(_: *mut c_void, _: HWND) -> HRESULT {
+        HRESULT(0x8876_0874_u32 as i32)
+    }
+    for device in devices() {
+        let (presenter, mut worker) = with_no_thread();
+        show(&presenter, &device, 1);
+        worker.turn(&presenter.shared);
+        let first: IDirect3DDevice9Ex =
+            direct3d(&presenter.take().unwrap().unwrap()).cast().unwrap();
+        let other_holders = || unsafe {
+            let unknown = &first.vtable().base__.base__;
+            (unknown.AddRef)(first.as_raw());
+            (unknown.Release)(first.as_raw()) - 1
+        };
+
+        // No call loses a device, so for one turn it has a table of methods that says it is lost.
+        let mut table = unsafe { std::ptr::read(first.vtable()) };
+        table.CheckDeviceState = hung;
+        let place = first.as_raw().cast::<*const IDirect3DDevice9Ex_Vtbl>();
+        let own = unsafe { place.replace(&table) };
+        presenter.refresh(false);
+        worker.turn(&presenter.shared);
+        unsafe { place.write(own) };
+
+        let renewed = presenter.take().unwrap().unwrap();
+        expect(&renewed, 1);
+        assert_ne!(direct3d(&renewed).as_raw(), first.as_raw());
+        assert_ne!(other_holders(), 0, "`take` released it");
+        show(&presenter, &device, 2);
+        worker.turn(&presenter.shared);
+        assert_eq!(other_holders(), 0);
+    }
 }

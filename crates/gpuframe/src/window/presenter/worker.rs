@@ -12,7 +12,7 @@ use crate::{Result, Route, Stream};
 
 /// CUDA's own wait would spin a core for as long as the caller's kernels run.
 const POLL: Duration = Duration::from_micros(100);
-const RETRY: Duration = Duration::from_millis(250);
+pub(super) const RETRY: Duration = Duration::from_millis(250);
 /// Asking whether a device is lost is too slow for every frame.
 const CHECK: Duration = Duration::from_secs(1);
 
@@ -35,7 +35,7 @@ impl Worker {
             let mut inbox = lock(&shared.inbox);
             (inbox.is_working, inbox.is_retrying) = (false, self.is_failing);
             shared.changed.notify_all();
-            let inbox = if self.is_failing {
+            let mut inbox = if self.is_failing {
                 // New frames wait too, or each would try for a device of its own.
                 let is_early = |inbox: &mut Inbox| inbox.redraw.is_none() && !inbox.is_closed;
                 let waited = shared.changed.wait_timeout_while(inbox, RETRY, is_early);
@@ -43,6 +43,11 @@ impl Worker {
             } else {
                 shared.changed.wait_while(inbox, is_idle).unwrap_or_else(PoisonError::into_inner)
             };
+            if std::mem::take(&mut inbox.backs_off) {
+                let is_shown = |inbox: &mut Inbox| inbox.view.window != 0 && !inbox.is_closed;
+                let waited = shared.changed.wait_timeout_while(inbox, RETRY, is_shown);
+                inbox = waited.unwrap_or_else(PoisonError::into_inner).0;
+            }
             if inbox.is_closed {
                 drop(inbox);
                 return self.let_go(shared);
@@ -125,6 +130,7 @@ impl Worker {
                 None
             }
         };
+        let retired = outbox.retired.take();
         let link_route = self.display.as_ref().and_then(Display::link_route);
         if self.route.as_ref() != link_route {
             self.route = link_route.cloned();
@@ -132,6 +138,6 @@ impl Worker {
         }
         // Releasing a surface can wait, which the UI thread must not.
         drop(outbox);
-        drop(passed_over);
+        drop((passed_over, retired));
     }
 }

@@ -3,7 +3,7 @@ namespace GpuFrame;
 /// <summary>
 /// A Direct3D resource, linked once. Each call is one hand-over, in order with the graphics work before and after it.
 /// </summary>
-public sealed unsafe class Texture : IDisposable
+public sealed unsafe class LinkedTexture : IDisposable
 {
     private readonly Handle _handle;
     private readonly bool _isD3D9;
@@ -12,7 +12,7 @@ public sealed unsafe class Texture : IDisposable
     private readonly Handle _loan = new();
     private DeviceFrame _lent = new();
 
-    private Texture(nint handle, bool isD3D9) => (_handle, _isD3D9) = (new Handle(handle), isD3D9);
+    private LinkedTexture(nint handle, bool isD3D9) => (_handle, _isD3D9) = (new Handle(handle), isD3D9);
 
     /// <summary>The device that pixels are lent on.</summary>
     public Device Device => Device.Of(Info.device);
@@ -54,13 +54,15 @@ public sealed unsafe class Texture : IDisposable
     /// Links an <c>ID3D11Texture2D</c>, or an <c>IDXGISwapChain</c> for whichever is its back buffer, by its live
     /// interface pointer. The link keeps its own reference.
     /// </summary>
-    public static Texture LinkD3D11(nint resource, in LinkOptions options = default) => Link(resource, options, isD3D9: false);
+    public static LinkedTexture LinkD3D11(nint resource, in LinkOptions options = default) =>
+        Link(resource, options, isD3D9: false);
 
     /// <summary>
     /// Links an <c>IDirect3DSurface9</c>, <c>IDirect3DTexture9</c> or <c>IDirect3DCubeTexture9</c>, or an
     /// <c>IDirect3DDevice9</c> for whichever is its back buffer, by its live interface pointer. The link keeps its own reference.
     /// </summary>
-    public static Texture LinkD3D9(nint resource, in LinkOptions options = default) => Link(resource, options, isD3D9: true);
+    public static LinkedTexture LinkD3D9(nint resource, in LinkOptions options = default) =>
+        Link(resource, options, isD3D9: true);
 
     /// <summary>
     /// Points the link at another resource of the same device, such as the next of a decoder's pool. Nothing is registered
@@ -86,13 +88,13 @@ public sealed unsafe class Texture : IDisposable
     }
 
     /// <summary>A snapshot, as a tensor of one item.</summary>
-    public Tensor ToTensor(in TensorSpec spec = default, Tensor? reuse = null)
+    public DeviceTensor ToTensor(in TensorSpec spec = default, DeviceTensor? reuse = null)
     {
         gf_tensor_spec native = spec.ToNative();
         nint tensor;
         Check(gf_texture_to_tensor(_handle, &native, &tensor));
         GC.KeepAlive(spec.Stream);
-        return Tensor.Of(tensor, reuse);
+        return DeviceTensor.Of(tensor, reuse);
     }
 
     /// <summary>Fills the texture, converting and stretching to suit. A source without alpha leaves the texture's alone.</summary>
@@ -113,24 +115,12 @@ public sealed unsafe class Texture : IDisposable
     /// <inheritdoc cref="Read"/>
     public Loan Edit(Format format = Format.Default) => Begin(GF_MODE_EDIT, format);
 
-    /// <summary>
-    /// Releases all that the links of this Direct3D 9 device hold in the default pool, which would make <c>Reset</c> fail.
-    /// Afterwards, <see cref="Retarget"/> those to default-pool resources of your own.
-    /// </summary>
-    public void BeforeReset()
+    /// <summary>What the links of its Direct3D device share. It may be kept after this link has gone.</summary>
+    public Context GetContext()
     {
-        using Handle context = Context();
-        Check(gf_d3d9_before_reset(context));
-    }
-
-    /// <summary>
-    /// Frees all that gpuframe made on the graphics device. Call it before you destroy that device, if any of its links may be
-    /// left to a finaliser: they then fail as <see cref="ErrorCode.Closed"/>.
-    /// </summary>
-    public void CloseContext()
-    {
-        using Handle context = Context();
-        Check(gf_context_close(context));
+        nint context;
+        Check(gf_texture_get_context(_handle, &context));
+        return new Context(context);
     }
 
     /// <summary>Lets go of the resource. A loan that is still open ends, with only those changes that were made in place.</summary>
@@ -163,13 +153,13 @@ public sealed unsafe class Texture : IDisposable
 
     private bool IsOpen(nint loan) => !_loan.IsClosed && _loan.DangerousGetHandle() == loan;
 
-    private static Texture Link(nint resource, in LinkOptions options, bool isD3D9)
+    private static LinkedTexture Link(nint resource, in LinkOptions options, bool isD3D9)
     {
         Require64Bits();
         gf_link_options native = options.ToNative();
         nint texture;
         Check(isD3D9 ? gf_d3d9_link(resource, &native, &texture) : gf_d3d11_link(resource, &native, &texture));
-        return new Texture(texture, isD3D9);
+        return new LinkedTexture(texture, isD3D9);
     }
 
     private Loan Begin(uint mode, Format format)
@@ -182,22 +172,18 @@ public sealed unsafe class Texture : IDisposable
         _lent.Handle.Replace(frame);
         return new Loan(this, loan);
     }
-
-    private Handle Context()
-    {
-        nint context;
-        Check(gf_texture_get_context(_handle, &context));
-        return new Handle(context);
-    }
 }
 
-/// <summary>One hand-over of a <see cref="Texture"/>, which refuses other calls as <see cref="ErrorCode.Busy"/> until this is disposed.</summary>
+/// <summary>
+/// One hand-over of a <see cref="LinkedTexture"/>, which refuses other calls as <see cref="ErrorCode.Busy"/> until this is
+/// disposed.
+/// </summary>
 public readonly struct Loan : IDisposable
 {
-    private readonly Texture? _texture;
+    private readonly LinkedTexture? _texture;
     private readonly nint _handle;
 
-    internal Loan(Texture texture, nint handle) => (_texture, _handle) = (texture, handle);
+    internal Loan(LinkedTexture texture, nint handle) => (_texture, _handle) = (texture, handle);
 
     /// <summary>The pixels. The object is the texture's: do not keep it past the scope.</summary>
     public DeviceFrame Frame => (_texture ?? throw new ObjectDisposedException(nameof(Loan))).FrameOf(_handle);

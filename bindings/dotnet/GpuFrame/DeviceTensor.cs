@@ -1,15 +1,15 @@
 namespace GpuFrame;
 
 /// <summary>A dense batch on a device, for a model.</summary>
-public sealed unsafe class Tensor : IDisposable
+public sealed unsafe class DeviceTensor : IDisposable
 {
     private const int MaxBatch = 1024;
 
     /// <summary>One that holds nothing yet, to give as <c>reuse</c>.</summary>
-    public Tensor() => Require64Bits();
+    public DeviceTensor() => Require64Bits();
 
     /// <summary>A tensor of zeros, with two to four axes.</summary>
-    public Tensor(Device device, DType dtype, IReadOnlyList<int> shape)
+    public DeviceTensor(Device device, DType dtype, IReadOnlyList<int> shape)
     {
         gf_tensor_desc desc = Describe(dtype, shape);
         nint tensor;
@@ -39,7 +39,7 @@ public sealed unsafe class Tensor : IDisposable
     }
 
     /// <summary>Converts frames of any formats and sizes to one tensor on their device, in one launch.</summary>
-    public static Tensor FromFrames(IReadOnlyList<DeviceFrame> frames, in TensorSpec spec, Tensor? reuse = null)
+    public static DeviceTensor FromFrames(IReadOnlyList<DeviceFrame> frames, in TensorSpec spec, DeviceTensor? reuse = null)
     {
         int count = NotNull(frames, nameof(frames)).Count;
         if (count > MaxBatch)
@@ -58,8 +58,8 @@ public sealed unsafe class Tensor : IDisposable
     /// Views dense memory of yours with no copy, such as an inference engine's input or output, on the terms of
     /// <see cref="DeviceFrame.FromPointer"/>.
     /// </summary>
-    public static Tensor FromPointer(
-        DeviceStream stream, nint elements, long length, DType dtype, IReadOnlyList<int> shape, Tensor? reuse = null)
+    public static DeviceTensor FromPointer(
+        DeviceStream stream, nint elements, long length, DType dtype, IReadOnlyList<int> shape, DeviceTensor? reuse = null)
     {
         gf_memory memory = NotNull(stream, nameof(stream)).Memory(elements, length);
         gf_tensor_desc desc = Describe(dtype, shape);
@@ -135,14 +135,14 @@ public sealed unsafe class Tensor : IDisposable
     /// <summary>Lets go of the elements. They go back to their pool once queued work and exports are done with them.</summary>
     public void Dispose() => Handle.Dispose();
 
-    internal static Tensor Of(nint handle, Tensor? reuse)
+    internal static DeviceTensor Of(nint handle, DeviceTensor? reuse)
     {
-        reuse ??= new Tensor();
+        reuse ??= new DeviceTensor();
         reuse.Handle.Replace(handle);
         return reuse;
     }
 
-    internal static Tensor Convert(nint* frames, int count, in TensorSpec spec, Tensor? reuse, object keep)
+    internal static DeviceTensor Convert(nint* frames, int count, in TensorSpec spec, DeviceTensor? reuse, object keep)
     {
         gf_tensor_spec native = spec.ToNative();
         nint tensor;
