@@ -200,6 +200,29 @@ def test_a_conversion_is_captured_in_torchs_graph(cuda, torch):
     assert out.sum() == 4096 * 5
 
 
+def test_an_antialiased_batch_is_captured_with_no_warm_up(cuda, torch):
+    def noise(height, width):
+        return torch.randint(0, 256, (height, width, 3), dtype=torch.uint8, device="cuda")
+
+    def shrunk(pixels):
+        planes = pixels.permute(2, 0, 1)[None].float().cpu() / 255
+        return torch.nn.functional.interpolate(planes, (24, 32), mode="bilinear", antialias=True)
+
+    sources, out = [noise(90, 120), noise(61, 75)], torch.zeros(2, 3, 24, 32, device="cuda")
+    convert = gf.Convert(size=(32, 24), filter="antialias")
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    with torch.cuda.graph(graph, stream=stream):
+        convert.run(sources, out=out)
+    with torch.cuda.stream(stream):
+        for size in (50, 70):
+            convert.run([noise(size, 200), noise(200, size), noise(size, size)])
+            for source in sources:
+                source.random_(0, 256)
+            graph.replay()
+            wanted = torch.cat([shrunk(source) for source in sources])
+            assert (out.cpu() - wanted).abs().max() < 1.5 / 255
+
+
 @pytest.mark.parametrize("wait", ["synchronize", "tensor", "frame"])
 def test_a_wait_for_the_gpu_hears_ctrl_c(cuda, torch, numbered, wait):
     tensor, stream = CONVERT.run(numbered[1]), torch.cuda.ExternalStream(cuda.stream.handle)

@@ -127,6 +127,8 @@ entry_points! {
         Context backend cuStreamQuery(stream: Handle);
         Context backend cuStreamSynchronize(stream: Handle);
         Context backend cuStreamWaitEvent(stream: Handle, event: Handle, flags: u32);
+        Init backend cuStreamGetCaptureInfo_v2(stream: Handle, status: *mut u32, id: *mut u64, graph: *mut Handle, nodes: *mut *const Handle, count: *mut usize);
+        Init backend cuThreadExchangeStreamCaptureMode(mode: *mut u32);
         Context checked cuEventCreate(event: *mut Handle, flags: u32);
         Context checked cuEventDestroy_v2(event: Handle);
         Context backend cuEventRecord(event: Handle, stream: Handle);
@@ -162,6 +164,8 @@ entry_points! {
         Context checked cuLaunchKernel(function: Handle, x: u32, y: u32, z: u32, width: u32, height: u32, depth: u32, shared: u32, stream: Handle, arguments: *const *const c_void, extra: *const c_void);
     }
     {
+        Context host cuUserObjectCreate(object: *mut Handle, data: *mut c_void, destroy: *const c_void, count: u32, flags: u32);
+        Context host cuGraphRetainUserObject(graph: Handle, object: Handle, count: u32, flags: u32);
         #[cfg(windows)] Init interop cuDeviceGetLuid(luid: *mut [u8; 8], node_mask: *mut u32, device: i32);
         #[cfg(windows)] Init interop cuD3D11GetDevices(count: *mut u32, devices: *mut i32, room: u32, direct3d: *mut c_void, list: u32);
         #[cfg(windows)] Init interop cuD3D9GetDevices(count: *mut u32, devices: *mut i32, room: u32, direct3d: *mut c_void, list: u32);

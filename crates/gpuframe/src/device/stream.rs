@@ -37,11 +37,16 @@ impl Stream {
     /// Borrows a `CUstream` or `cudaStream_t`. Keep the result, rather than borrowing every frame.
     ///
     /// Null and CUDA's two default handles all give the legacy stream, which CUDA itself keeps in
-    /// order with every per-thread default stream.
+    /// order with every per-thread default stream. On any other, conversions can be captured in a
+    /// CUDA graph.
     ///
     /// # Safety
     /// `stream` is a live stream, and stays so until this value, its clones and the textures and
     /// plans that were given it are dropped. Images and tensors may outlive it.
+    ///
+    /// While it captures, only the capturing thread uses it, or drops it or what it has used. Memory
+    /// that a graph uses, unless dropped during the capture, outlives the graph's launches, and the
+    /// caller keeps those in order with other work.
     pub unsafe fn from_raw(device: &Device, stream: *mut c_void) -> Result<Self> {
         during("Stream::from_raw", || {
             let Some(gpu) = device.gpu() else {
@@ -92,6 +97,11 @@ impl Stream {
         }
     }
 
+    /// Refuses `what` on a stream that is capturing a CUDA graph, and leaves the capture whole.
+    pub(crate) fn refuse_capture(&self, what: &str) -> Result<()> {
+        self.queue().map_or(Ok(()), |queue| queue.refuse_capture(what))
+    }
+
     pub(crate) fn check_device(&self, what: &str, device: &Device) -> Result<()> {
         ensure!(
             self.device() == device,
@@ -139,8 +149,12 @@ impl Drop for Shared {
     fn drop(&mut self) {
         if let Some(queue) = &self.queue {
             queue.retire();
-            let (tables, mut spares) =
-                (std::mem::take(&mut *lock(&self.tables)), lock(&SPARE_TABLES));
+            let tables = std::mem::take(&mut *lock(&self.tables));
+            if let Some(graph) = queue.graph() {
+                // No event marks the end of the launches from before the capture, which read them.
+                return graph.keep(tables);
+            }
+            let mut spares = lock(&SPARE_TABLES);
             spares.extend((!tables.is_empty()).then(|| (queue.clone(), tables)));
             let oldest = (spares.len() > KEPT_TABLES).then(|| spares.remove(0));
             drop(spares);

@@ -190,6 +190,7 @@ impl Loan<'_> {
 
     fn begin(&mut self) -> Result<()> {
         let _current = self.stream.device().enter()?;
+        self.stream.refuse_capture("a texture's hand-over")?;
         for Lent { slot, facts, mode } in &mut self.textures {
             let slot = slot.as_mut().ok_or_else(closed)?;
             slot.link.refresh()?;

@@ -103,6 +103,9 @@ impl ArrayImage {
 
 impl Drop for ArrayImage {
     fn drop(&mut self) {
+        if let Some(graph) = self.stream.queue().and_then(|queue| queue.graph()) {
+            return graph.keep(std::mem::take(&mut self.views));
+        }
         // Queued work may still use the views. It fails only on a lost context.
         let _ = self.stream.synchronize();
     }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use smallvec::SmallVec;
 
-use crate::device::cuda::{Event, Gpu, PitchedTexture, Queue, TextureKey};
+use crate::device::cuda::{Event, Gpu, Graph, PitchedTexture, Queue, TextureKey};
 use crate::error::lock;
 use crate::{Device, Result, Stream};
 
@@ -32,6 +32,10 @@ impl Users {
 
     /// Makes `queue` wait for every user.
     fn precede(&self, queue: &Queue) -> Result<()> {
+        if queue.is_all() {
+            // Making every stream wait, for any of the users, would fail the capture.
+            self.all().try_for_each(|user| user.refuse_capture("a hand-over to every stream"))?;
+        }
         self.all().try_for_each(|user| queue.follow(user))?;
         self.marks[..self.marked].iter().try_for_each(|mark| queue.wait(mark))
     }
@@ -91,6 +95,20 @@ impl Usage {
             *marked += usize::from(noted);
             !noted
         });
+    }
+
+    /// The caller's graph that the buffer may have been captured in.
+    pub(super) fn graph(&self) -> Option<Graph> {
+        lock(&self.0).all().find_map(|user| user.graph())
+    }
+
+    /// Whether a capture keeps `queue`, or the host, from waiting for one of the users.
+    pub(super) fn is_out_of_reach(&self, queue: Option<&Arc<Queue>>) -> bool {
+        lock(&self.0).all().any(|user| match queue {
+            Some(queue) if Arc::ptr_eq(user, queue) => false,
+            Some(queue) if user.is_all() => queue.is_capturing(),
+            _ => user.is_capturing(),
+        })
     }
 
     /// Whether `stream` wrote the buffer last, which makes reuse there the cheapest.
@@ -194,7 +212,8 @@ impl<'a> Access<'a> {
 
     /// Makes the lender wait for what `stream` has queued.
     pub(super) fn end(&self, stream: &Stream) -> Result<()> {
-        self.lender().map_or(Ok(()), |home| home.follow(stream))
+        let queues = self.lender().and_then(Stream::queue).zip(stream.queue());
+        queues.map_or(Ok(()), |(home, queue)| home.take_back(queue))
     }
 
     pub(crate) fn usage(&self) -> Option<&'a Usage> {

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::order::Usage;
 use crate::device::cpu::HostAllocation;
-use crate::device::cuda::{Allocation, Event};
+use crate::device::cuda::{Allocation, Event, Graph};
 use crate::error::lock;
 use crate::{Device, ErrorCode, Result, Stream};
 
@@ -85,16 +85,31 @@ fn with_pool<T>(device: &Device, pinned: bool, work: impl FnOnce(&mut Pool) -> T
 impl Pool {
     fn take(&mut self, len: usize, stream: &Stream, kind: Kind) -> Option<Block> {
         self.takes += 1;
-        let fitting =
-            self.idle.iter().enumerate().filter(|(_, b)| (len..=2 * len).contains(&b.len));
+        let reachable = |block: &Block| !block.usage.is_out_of_reach(stream.queue());
+        // Asking may cost a driver call, so at first only the best block is asked.
+        let mut index = self.choose(len, stream, kind, |_| true)?;
+        if !reachable(&self.idle[index]) {
+            index = self.choose(len, stream, kind, reachable)?;
+        }
+        Some(self.idle.remove(index))
+    }
+
+    fn choose(
+        &self,
+        len: usize,
+        stream: &Stream,
+        kind: Kind,
+        allowed: impl Fn(&Block) -> bool,
+    ) -> Option<usize> {
+        let fits = |block: &Block| (len..=2 * len).contains(&block.len) && allowed(block);
+        let fitting = self.idle.iter().enumerate().filter(|(_, block)| fits(block));
         let ready = fitting.clone().filter(|(_, block)| match kind {
             Kind::Apart => block.usage.is_free_for(stream),
             _ => block.copy_end().is_none_or(Event::is_done),
         });
         let best = ready.min_by_key(|(_, block)| (block.len, !block.usage.was_written_on(stream)));
         let oldest = || fitting.clone().nth(MAX_IN_FLIGHT - 1).and(fitting.clone().next());
-        let index = best.or_else(oldest)?.0;
-        Some(self.idle.remove(index))
+        Some(best.or_else(oldest)?.0)
     }
 
     /// Freeing makes the device wait, so it happens only when allocating would anyway.
@@ -106,7 +121,12 @@ impl Pool {
             over || self.takes - block.released_at > MAX_AGE
         });
         let count = stale.count();
-        self.idle.drain(..count).collect()
+        self.remove_oldest(count)
+    }
+
+    /// Those whose work cannot be waited for stay.
+    fn remove_oldest(&mut self, count: usize) -> Vec<Block> {
+        self.idle.extract_if(..count, |block| !block.usage.is_out_of_reach(None)).collect()
     }
 }
 
@@ -143,7 +163,8 @@ impl Buffer {
     fn take(stream: &Stream, kind: Kind, len: usize) -> Result<Self> {
         let (device, len, pinned) =
             (stream.device().clone(), size_class(len), kind == Kind::Pinned);
-        let block = match with_pool(&device, pinned, |pool| pool.take(len, stream, kind)) {
+        let idle = || with_pool(&device, pinned, |pool| pool.take(len, stream, kind));
+        let block = match idle().or_else(|| Graph::collect().then(idle)?) {
             Some(block) => block,
             None => {
                 drop(with_pool(&device, pinned, |pool| pool.evict(len)));
@@ -190,6 +211,23 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
+        let graph = self.block().usage.graph();
+        let returning = Returning { block: self.block.take(), device: self.device.clone() };
+        // Dropped during a capture, it is still used by each replay.
+        if let Some(graph) = graph {
+            graph.keep(returning);
+        }
+    }
+}
+
+/// A block that goes back to its pool when this is dropped.
+struct Returning {
+    block: Option<Block>,
+    device: Device,
+}
+
+impl Drop for Returning {
+    fn drop(&mut self) {
         let Some(mut block) = self.block.take() else { return };
         block.usage.release();
         with_pool(&self.device, block.copy_end().is_some(), |pool| {
@@ -201,10 +239,11 @@ impl Drop for Buffer {
 
 impl Device {
     /// Frees the memory that dropped images and tensors left in this device's pools, after
-    /// waiting for the work that still uses it.
+    /// waiting for the work that still uses it, and what was kept for CUDA graphs that are gone.
     pub fn trim(&self) {
+        Graph::collect();
         for pinned in [false, true] {
-            drop(with_pool(self, pinned, |pool| std::mem::take(&mut pool.idle)));
+            drop(with_pool(self, pinned, |pool| pool.remove_oldest(pool.idle.len())));
         }
     }
 }

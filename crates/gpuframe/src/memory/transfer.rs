@@ -107,6 +107,7 @@ impl Stream {
                 "the frame is on {}, not in host memory; use to_image to copy it there, or download",
                 frame.device()
             );
+            self.refuse_capture("an upload")?;
             let mut staging = Staging::new(self, frame.desc)?;
             copy_rows(frame, &mut staging.0.frame_holding(Contents::Undefined))?;
             let mut image = if self.device().is_cuda() {
@@ -143,6 +144,7 @@ impl Frame<'_> {
             if !self.device().is_cuda() {
                 return Ok(Download(Staging(self.stream().upload(self)?)));
             }
+            self.stream().refuse_capture("a download")?;
             let mut staging = Staging::new(self.stream(), self.desc)?;
             staging.fetch(self.stream(), self)?;
             staging.0.take_crop_of(self);

@@ -112,6 +112,7 @@ impl<'a> TensorView<'a> {
     /// Copies all the bytes that it reaches, and waits; gives where element (0, 0, ...) is in them.
     pub(crate) fn copy_to_host(&self) -> Result<(Vec<u32>, u64)> {
         let ((start, len), stream) = ((self.span.0, self.span.1 as usize), self.access.stream);
+        stream.refuse_capture("a download")?;
         let mut words = bytemuck::allocation::try_zeroed_vec::<u32>(len.div_ceil(4))
             .map_err(|()| error!(OutOfMemory, "there is no room for {len} bytes on the host"))?;
         let to = words.as_mut_ptr();

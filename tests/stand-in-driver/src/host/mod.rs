@@ -1,6 +1,7 @@
 //! The backend with no GPU: memory is the host's, and work is done before its call returns.
 
 mod arrays;
+mod capture;
 mod context;
 mod copy;
 mod launch;
@@ -9,6 +10,7 @@ pub mod order;
 mod streams;
 
 pub use arrays::*;
+pub use capture::*;
 pub use context::*;
 pub use copy::*;
 pub use launch::*;

@@ -64,7 +64,7 @@ impl ArrayView {
     /// # Safety
     /// As for [`new`](Self::new).
     pub unsafe fn to_read(gpu: &'static Gpu, array: Handle) -> Result<Self> {
-        let _current = gpu.enter()?;
+        let _relaxed = gpu.relax()?;
         let mut desc = ArrayDesc::default();
         // SAFETY: the caller's promise, and a valid out-pointer.
         unsafe { call!(gpu.driver, cuArray3DGetDescriptor_v2(&mut desc, array))? };
@@ -110,7 +110,7 @@ impl ArrayView {
     /// Makes the surface object, unless there is one.
     pub fn add_surface(&mut self) -> Result<()> {
         if self.surface.is_none() {
-            let (_current, mut surface) = (self.gpu.enter()?, 0);
+            let (_relaxed, mut surface) = (self.gpu.relax()?, 0);
             let resource = ResourceDesc { array: self.array, ..Default::default() };
             // SAFETY: the description is whole, and names the live array.
             unsafe { call!(self.gpu.driver, cuSurfObjectCreate(&mut surface, &resource))? };

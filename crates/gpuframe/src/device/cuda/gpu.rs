@@ -1,10 +1,10 @@
 //! A GPU and its primary context.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_int, c_uint};
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 
-use super::sys::{Driver, Handle, Status, call, driver};
+use super::sys::{self, Driver, Handle, Status, call, driver};
 use crate::device::Counters;
 use crate::error::error;
 use crate::{Error, Result};
@@ -83,12 +83,35 @@ impl Gpu {
         Ok(Current(Some(self.driver), PhantomData))
     }
 
+    /// As [`enter`](Self::enter), for calls that allocate, free, load or wait. CUDA otherwise refuses
+    /// those while any stream captures a graph, and fails that capture.
+    pub fn relax(&self) -> Result<Relaxed> {
+        let (_current, mut mode) = (self.enter()?, sys::CAPTURE_MODE_RELAXED);
+        // SAFETY: the pointer is valid. Only a lost context fails it, which the next call reports.
+        let _ = unsafe { (self.driver.cuThreadExchangeStreamCaptureMode)(&mut mode) };
+        Ok(Relaxed { driver: self.driver, mode, _current })
+    }
+
     /// Runs a clean-up call. Its failure is dropped: only a lost context fails one, and every
     /// later call reports that.
     pub fn release(&self, work: impl FnOnce(&Driver) -> Status) {
-        if let Ok(_current) = self.enter() {
+        if let Ok(_relaxed) = self.relax() {
             let _ = work(self.driver);
         }
+    }
+}
+
+/// Restores the thread's capture mode, and then its context, when dropped.
+pub(crate) struct Relaxed {
+    driver: &'static Driver,
+    mode: c_uint,
+    _current: Current,
+}
+
+impl Drop for Relaxed {
+    fn drop(&mut self) {
+        // SAFETY: the pointer is valid.
+        let _ = unsafe { (self.driver.cuThreadExchangeStreamCaptureMode)(&mut self.mode) };
     }
 }
 

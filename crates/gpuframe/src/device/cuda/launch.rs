@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_void};
 use std::sync::Mutex;
 
 use super::sys::{Handle, call};
-use super::{Allocation, Gpu, Queue};
+use super::{Allocation, Gpu, Graph, Queue};
 use crate::Result;
 use crate::error::lock;
 
@@ -28,7 +28,7 @@ impl Module {
         if let Some(&(_, function)) = functions.iter().find(|known| known.0 == gpu.info.ordinal) {
             return Ok(function);
         }
-        let (mut module, mut function) = (0, 0);
+        let (_relaxed, mut module, mut function) = (gpu.relax()?, 0, 0);
         // SAFETY: both strings end in a NUL, and the out-pointers are valid.
         unsafe {
             call!(gpu.driver, cuModuleLoadData(&mut module, self.ptx.as_ptr().cast()))?;
@@ -75,7 +75,8 @@ impl Module {
     }
 }
 
-/// One stream's read-only tables on the device. Stream order alone makes rewriting them safe.
+/// One stream's read-only tables on the device. Stream order alone makes rewriting them safe,
+/// which a graph's launches are not in: each captured launch gets a copy of its own.
 #[derive(Default)]
 pub(crate) struct Tables {
     /// What the last launch was told, which the next often repeats.
@@ -94,6 +95,9 @@ const ARENA_BYTES: usize = 2 << 20;
 impl Tables {
     /// The address of a copy of `bytes`, valid for work queued before the next call.
     pub fn list(&mut self, queue: &Queue, bytes: &[u8]) -> Result<u64> {
+        if let Some(graph) = queue.graph() {
+            return copy_for(graph, queue.gpu, bytes);
+        }
         if let Some(list) = self.list.as_ref().filter(|_| self.list_copy == bytes) {
             return Ok(list.address);
         }
@@ -107,6 +111,11 @@ impl Tables {
     /// Runs `gather`, which asks for shared tables, and gives the address that their offsets count
     /// from. When the arena is full it is emptied, and `gather` runs again.
     pub fn shared(&mut self, queue: &Queue, mut gather: impl FnMut(&mut Self)) -> Result<u64> {
+        if let Some(graph) = queue.graph() {
+            let mut own = Self::default();
+            gather(&mut own);
+            return copy_for(graph, queue.gpu, bytemuck::cast_slice(&own.pending));
+        }
         gather(self);
         let room = self.arena.as_ref().map_or(0, |arena| arena.len / 4);
         if self.uploaded > 0 && self.uploaded + self.pending.len() > room {
@@ -143,6 +152,17 @@ impl Tables {
     }
 }
 
+/// Fills the copy now, on a stream of its own, so that no replay spends time on it.
+fn copy_for(graph: Graph, gpu: &'static Gpu, bytes: &[u8]) -> Result<u64> {
+    let _relaxed = gpu.relax()?;
+    let (memory, aside) = (Allocation::device(gpu, bytes.len())?, Queue::new(gpu)?);
+    let address = memory.address;
+    let sent = send(&aside, address, bytes).and(aside.synchronize());
+    aside.retire();
+    graph.keep(memory);
+    sent.map(|()| address)
+}
+
 fn reserve(slot: &mut Option<Allocation>, queue: &Queue, len: usize) -> Result<u64> {
     match slot {
         Some(memory) if memory.len >= len => return Ok(memory.address),
@@ -159,7 +179,7 @@ fn send(queue: &Queue, address: u64, bytes: &[u8]) -> Result<()> {
     for (index, part) in bytes.chunks(INLINE).enumerate() {
         let _current = queue.gpu.enter()?;
         let to = address + (index * INLINE) as u64;
-        // SAFETY: `reserve` made room, and the driver is done with pageable memory on return.
+        // SAFETY: the caller made room, and the driver is done with pageable memory on return.
         unsafe {
             call!(
                 queue.gpu.driver,

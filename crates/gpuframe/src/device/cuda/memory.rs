@@ -17,7 +17,7 @@ pub(crate) struct Allocation {
 
 impl Allocation {
     pub fn device(gpu: &'static Gpu, len: usize) -> Result<Self> {
-        let _current = gpu.enter()?;
+        let _relaxed = gpu.relax()?;
         let mut address = 0;
         // SAFETY: the out-pointer is valid.
         unsafe { (gpu.driver.cuMemAlloc_v2)(&mut address, len) }
@@ -28,7 +28,7 @@ impl Allocation {
 
     /// Zeroed host memory that the GPU can copy to and from without the host's help.
     pub fn pinned(gpu: &'static Gpu, len: usize) -> Result<Self> {
-        let _current = gpu.enter()?;
+        let _relaxed = gpu.relax()?;
         let mut address = 0;
         // SAFETY: the out-pointer is valid, and on success leads to `len` bytes.
         unsafe {

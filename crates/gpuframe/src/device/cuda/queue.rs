@@ -1,11 +1,12 @@
 //! CUDA streams and events.
 
+use std::ptr::null_mut;
 use std::sync::Mutex;
 
-use super::Gpu;
 use super::sys::{self, Handle, Status, call};
+use super::{Gpu, Graph};
 use crate::Result;
-use crate::error::{ensure, lock};
+use crate::error::{bail, ensure, lock};
 
 const ALL: Handle = Handle::MAX;
 
@@ -39,13 +40,13 @@ impl Event {
 
     /// Whether [`wait`](Self::wait) would return at once.
     pub fn is_done(&self) -> bool {
-        let _current = self.gpu.enter();
+        let _relaxed = self.gpu.relax();
         // SAFETY: the handle is live.
         unsafe { (self.gpu.driver.cuEventQuery)(self.handle) != Status::NOT_READY }
     }
 
     pub fn wait(&self) -> Result<()> {
-        let _current = self.gpu.enter()?;
+        let _relaxed = self.gpu.relax()?;
         // SAFETY: the handle is live.
         unsafe { call!(self.gpu.driver, cuEventSynchronize(self.handle)) }
     }
@@ -64,12 +65,26 @@ pub(crate) struct Queue {
     pub gpu: &'static Gpu,
     pub handle: Handle,
     owned: bool,
+    /// Only the caller's streams are expected to capture, so ours pay nothing for asking.
+    borrowed: bool,
     end: Mutex<End>,
 }
 
 struct End {
     event: Event,
-    retired: bool,
+    /// What the stream was doing when it was let go of.
+    retired: Option<State>,
+}
+
+/// What becomes of the work that is queued on a stream.
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Running,
+    /// It goes into this graph. An event recorded here means nothing outside the capture, and one
+    /// recorded outside cannot be waited for here.
+    Capturing(Graph),
+    /// It is refused: the capture has failed, or this is the legacy stream beside a blocking one's.
+    Barred,
 }
 
 impl Queue {
@@ -109,35 +124,136 @@ impl Queue {
              with the CUDA runtime or PyTorch, or after cuDevicePrimaryCtxRetain",
             gpu.info.ordinal
         );
-        Self::unowned(gpu, handle)
+        Ok(Self { borrowed: true, ..Self::unowned(gpu, handle)? })
     }
 
     fn unowned(gpu: &'static Gpu, handle: Handle) -> Result<Self> {
-        let end = Mutex::new(End { event: Event::new(gpu)?, retired: false });
-        Ok(Self { gpu, handle, owned: false, end })
+        let end = Mutex::new(End { event: Event::new(gpu)?, retired: None });
+        Ok(Self { gpu, handle, owned: false, borrowed: false, end })
+    }
+
+    /// With the handle of the graph, if it is capturing. The queue must not be retired.
+    fn ask(&self) -> (State, Handle) {
+        if self.is_all() {
+            return (State::Running, 0);
+        }
+        let (mut status, mut id, mut graph) = (0, 0, 0);
+        let info = self.gpu.driver.cuStreamGetCaptureInfo_v2;
+        // SAFETY: the handle is live, and each out-pointer is valid or may be null.
+        let mut ask = || unsafe {
+            info(self.handle, &mut status, &mut id, &mut graph, null_mut(), null_mut())
+        };
+        // A borrowed stream is no default one, so it names its context, and one call should do.
+        let answer = self.borrowed.then(&mut ask).filter(|&it| it == Status::SUCCESS);
+        let answer = answer.unwrap_or_else(|| {
+            let _current = self.gpu.enter();
+            ask()
+        });
+        let state = match (answer, status) {
+            (Status::SUCCESS, sys::CAPTURE_STATUS_ACTIVE) => State::Capturing(Graph(id)),
+            (Status::SUCCESS, sys::CAPTURE_STATUS_INVALIDATED) => State::Barred,
+            (Status::CAPTURE_IMPLICIT, _) => State::Barred,
+            // Any other failure is a lost context, which the next call reports.
+            _ => State::Running,
+        };
+        (state, graph)
+    }
+
+    /// The queue must not be retired.
+    fn state(&self) -> State {
+        self.ask().0
+    }
+
+    /// As [`state`](Self::state), with any graph made ready to keep things.
+    fn watched_state(&self) -> State {
+        let (state, handle) = self.ask();
+        if let State::Capturing(graph) = state {
+            // SAFETY: the stream is capturing into it, and `from_raw`'s caller keeps other threads off.
+            unsafe { graph.watch(self.gpu, handle) };
+        }
+        state
+    }
+
+    /// The live graph that a borrowed stream is capturing, or was when it was retired.
+    #[inline]
+    pub fn graph(&self) -> Option<Graph> {
+        let end = self.borrowed.then(|| lock(&self.end))?;
+        match end.retired.unwrap_or_else(|| self.watched_state()) {
+            State::Capturing(graph) if graph.is_alive() => Some(graph),
+            _ => None,
+        }
+    }
+
+    /// Whether this is a borrowed stream in the midst of a capture.
+    pub fn is_capturing(&self) -> bool {
+        let end = self.borrowed.then(|| lock(&self.end));
+        end.is_some_and(|end| end.retired.is_none() && self.state() != State::Running)
+    }
+
+    /// Refuses what a graph cannot hold before the driver does, which would fail the whole capture.
+    pub fn refuse_capture(&self, what: &str) -> Result<()> {
+        ensure!(
+            !self.is_capturing(),
+            Unsupported,
+            "the stream {:#x} is capturing a CUDA graph, which cannot hold {what}; do that before \
+             the capture or after it",
+            self.handle
+        );
+        Ok(())
     }
 
     /// The event at the end of the work queued so far. Recording it only when another stream asks
     /// makes work that stays on one stream cost no events at all.
-    fn with_end(&self, work: impl FnOnce(&Event) -> Result<()>) -> Result<()> {
-        let end = lock(&self.end);
-        if !end.retired {
+    fn last_event<'a>(&self, end: &'a End) -> Result<&'a Event> {
+        if end.retired.is_none() {
             end.event.record(self)?;
         }
-        work(&end.event)
+        Ok(&end.event)
     }
 
-    /// Makes later work here wait for the work queued on `other` so far.
+    /// Makes later work here wait for the work queued on `other` so far. No wait can cross the edge
+    /// of a capture: the host waits for work from outside, and work from inside is refused.
     pub fn follow(&self, other: &Self) -> Result<()> {
+        use State::{Barred, Capturing, Running};
         if std::ptr::eq(self, other) {
             return Ok(());
         }
         let _current = self.gpu.enter()?;
-        other.with_end(|event| self.wait(event))
+        let end = lock(&other.end);
+        match (self.state(), end.retired.unwrap_or_else(|| other.state())) {
+            (ours, theirs) if ours == theirs && ours != Barred => {
+                self.wait_on_gpu(other.last_event(&end)?)
+            }
+            // To touch these would fail the capture. The caller puts the replays in order.
+            (Capturing(_), Running) if other.is_all() => Ok(()),
+            (Capturing(_), Barred) if other.handle == sys::STREAM_LEGACY => Ok(()),
+            (_, Capturing(_) | Barred) if end.retired.is_some() => Ok(()),
+            (Capturing(_), Running) => other.last_event(&end)?.wait(),
+            (Barred, _) | (_, Barred) => bail!(
+                Unsupported,
+                "the capture of a CUDA graph has failed, or bars the legacy stream; end it first"
+            ),
+            _ => bail!(
+                Unsupported,
+                "the memory is in use on the stream {:#x}, which is capturing a CUDA graph that \
+                 this work is no part of; run it on that stream, or after the capture",
+                other.handle
+            ),
+        }
     }
 
-    /// Makes later work here wait for `event`.
+    /// As [`follow`](Self::follow), where `other` has just used memory of this stream's. Work that
+    /// was only captured has not run, and leaves a stream outside the capture nothing to wait for.
+    pub fn take_back(&self, other: &Self) -> Result<()> {
+        self.follow(other).or_else(|error| if other.is_capturing() { Ok(()) } else { Err(error) })
+    }
+
+    /// Makes later work here wait for `event`, which was recorded outside any capture.
     pub fn wait(&self, event: &Event) -> Result<()> {
+        if self.is_capturing() { event.wait() } else { self.wait_on_gpu(event) }
+    }
+
+    fn wait_on_gpu(&self, event: &Event) -> Result<()> {
         let _current = self.gpu.enter()?;
         // SAFETY: the handles are live.
         unsafe {
@@ -153,11 +269,15 @@ impl Queue {
     pub fn mark(&self, event: &Event) -> bool {
         let end = lock(&self.end);
         // A release may come during anyone's graph capture, which touching every stream would break.
-        !end.retired && !self.is_all() && event.record(self).is_ok()
+        end.retired.is_none()
+            && !self.is_all()
+            && self.state() == State::Running
+            && event.record(self).is_ok()
     }
 
     /// Waits on the host. The queue must not be retired.
     pub fn synchronize(&self) -> Result<()> {
+        self.refuse_capture("a wait on the host")?;
         let _current = self.gpu.enter()?;
         // SAFETY: the handle is live.
         unsafe {
@@ -169,23 +289,34 @@ impl Queue {
         }
     }
 
-    /// Waits on the host, whether or not the queue is retired.
+    /// Waits on the host, whether or not the queue is retired, but not for a stream that captures.
     pub fn drain(&self) -> Result<()> {
-        self.with_end(Event::wait)
+        let end = lock(&self.end);
+        match end.retired.unwrap_or_else(|| self.state()) {
+            State::Running => self.last_event(&end)?.wait(),
+            _ => Ok(()),
+        }
     }
 
     /// Whether the queue is retired and its work done, so that nothing need wait for it again.
     pub fn is_spent(&self) -> bool {
         let end = lock(&self.end);
-        end.retired && end.event.is_done()
+        end.retired.is_some_and(|state| match state {
+            State::Running => end.event.is_done(),
+            State::Capturing(graph) => !graph.is_alive(),
+            State::Barred => true,
+        })
     }
 
     /// Lets go of the stream.
     pub fn retire(&self) {
         let mut end = lock(&self.end);
-        // It fails only on a lost context, where no work is left to wait for.
-        let _ = end.event.record(self);
-        end.retired = true;
+        let state = self.watched_state();
+        if state != State::Barred {
+            // It fails only on a lost context, where no work is left to wait for.
+            let _ = end.event.record(self);
+        }
+        end.retired = Some(state);
         if self.owned {
             // SAFETY: the stream is ours; the driver keeps it until its work is done.
             self.gpu.release(|driver| unsafe { (driver.cuStreamDestroy_v2)(self.handle) });

@@ -24,6 +24,7 @@ impl Status {
     /// From an EGL stream, only that no frame came.
     #[cfg(not(windows))]
     pub const LAUNCH_TIMEOUT: Self = Self(702);
+    pub const CAPTURE_IMPLICIT: Self = Self(906);
 
     #[inline]
     pub fn check(self, call: &str) -> Result<()> {
@@ -68,6 +69,11 @@ impl Status {
 pub(crate) const STREAM_NON_BLOCKING: c_uint = 1;
 pub(crate) const STREAM_LEGACY: Handle = 1;
 pub(crate) const STREAM_PER_THREAD: Handle = 2;
+pub(crate) const CAPTURE_STATUS_ACTIVE: c_uint = 1;
+pub(crate) const CAPTURE_STATUS_INVALIDATED: c_uint = 2;
+pub(crate) const CAPTURE_MODE_RELAXED: c_uint = 2;
+pub(crate) const USER_OBJECT_NO_DESTRUCTOR_SYNC: c_uint = 1;
+pub(crate) const USER_OBJECT_MOVE: c_uint = 1;
 pub(crate) const EVENT_DISABLE_TIMING: c_uint = 2;
 pub(crate) const MEMORY_HOST: c_uint = 1;
 pub(crate) const MEMORY_DEVICE: c_uint = 2;
@@ -222,6 +228,10 @@ entry_points! {
     cuStreamGetCtx(Handle, *mut Handle);
     cuStreamSynchronize(Handle);
     cuStreamWaitEvent(Handle, Handle, c_uint);
+    cuStreamGetCaptureInfo_v2(Handle, *mut c_uint, *mut u64, *mut Handle, *mut *const Handle, *mut usize);
+    cuThreadExchangeStreamCaptureMode(*mut c_uint);
+    cuUserObjectCreate(*mut Handle, *mut c_void, extern "system" fn(*mut c_void), c_uint, c_uint);
+    cuGraphRetainUserObject(Handle, Handle, c_uint, c_uint);
     cuEventCreate(*mut Handle, c_uint);
     cuEventDestroy_v2(Handle);
     cuEventRecord(Handle, Handle);

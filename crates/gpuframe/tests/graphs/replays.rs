@@ -1,0 +1,87 @@
+//! A replay converts the pixels of its own time, whatever has run since the capture.
+
+use gpuframe::{
+    Convert, DType, Device, Filter, Format, Frame, FrameDesc, FrameMut, Image, ImageSpec, Rect,
+    TensorDesc, TensorViewMut, ops,
+};
+
+use crate::caller::{RawMemory, RawStream};
+use crate::harness::*;
+
+#[test]
+fn batches_and_wide_filters_keep_their_own_tables() {
+    let Some((device, _turn)) = gpu() else { return };
+    let (raw, source) = (RawStream::new(), RawMemory::new(&picture(0)));
+    let stream = raw.borrow(&device);
+    let unlike = [WHOLE, Rect::new(5, 3, 70, 41), Rect::new(40, 20, 33, 44)];
+    let unscaled = [Rect::new(1, 2, 20, 12), Rect::new(60, 50, 20, 12)];
+    let convert = Convert::new(bytes().size(20, 12).filter(Filter::Antialias)).unwrap();
+    // After a warm-up, the stream's own tables hold just what the capture asks for.
+    for is_warm in [false, true] {
+        let cases = [&unlike[..], &unlike[1..2], &unscaled[..]].map(|parts| {
+            let target = RawMemory::new(&vec![0; parts.len() * 240]);
+            let run = || {
+                let crop = |&part| lent(&stream, &source).crop(part).unwrap();
+                let frames: Vec<_> = parts.iter().map(crop).collect();
+                let shape = TensorDesc::new(DType::U8, &[parts.len(), 1, 12, 20]);
+                let view = unsafe { TensorViewMut::from_device(&stream, target.address, shape) };
+                convert.run_into(&frames, &mut view.unwrap()).unwrap();
+            };
+            if is_warm {
+                run();
+            }
+            (capture(&raw, run).0, parts, target)
+        });
+        for seed in 1..3 {
+            disturb(&stream);
+            let pixels = repaint(&source, seed + 2 * u64::from(is_warm));
+            for (replay, parts, target) in &cases {
+                replay.launch(&raw);
+                let wanted = parts.iter().flat_map(|&part| shrunk(&pixels, part, (20, 12)));
+                assert_near(&target.read(), &wanted.collect::<Vec<_>>());
+            }
+        }
+    }
+}
+
+#[test]
+fn a_wide_filter_to_yuv_keeps_its_temporary() {
+    let Some((device, _turn)) = gpu() else { return };
+    let (raw, source) = (RawStream::new(), RawMemory::new(&picture(0)));
+    let stream = raw.borrow(&device);
+    let spec = ImageSpec::new().format(Format::Nv12).size(20, 12).filter(Filter::Antialias);
+    let (replay, image) = capture(&raw, || lent(&stream, &source).to_image(spec).unwrap());
+    // It would get the temporary's memory, had that gone back to the pool.
+    let bystander = Image::new(&device, FrameDesc::new(Format::Rgba32f, 20, 12)).unwrap();
+    disturb(&stream);
+    let pixels = repaint(&source, 1);
+    replay.launch(&raw);
+    let luma = shrunk(&pixels, WHOLE, (20, 12)).into_iter().map(|v| 16.0 + v * 219.0 / 255.0);
+    let wanted: Vec<_> = luma.chain([128.0; 120]).collect();
+    assert_near(&image.frame().to_vec().unwrap(), &wanted);
+    assert!(bystander.frame().to_vec::<u8>().unwrap().iter().all(|&byte| byte == 0));
+}
+
+#[test]
+fn operations_keep_their_scratch_memory() {
+    let Some((device, _turn)) = gpu() else { return };
+    let (raw, memory) = (RawStream::new(), RawMemory::new(&picture(0)));
+    let stream = raw.borrow(&device);
+    let blur = |frame: &mut FrameMut| ops::blur(frame, 1.5);
+    for operation in [blur, ops::otsu] {
+        let (replay, ()) = capture(&raw, || {
+            let frame = unsafe { FrameMut::from_device(&stream, memory.address, desc()) };
+            operation(&mut frame.unwrap()).unwrap();
+        });
+        for seed in 1..3 {
+            disturb(&stream);
+            let pixels = repaint(&memory, seed);
+            replay.launch(&raw);
+            let mut host =
+                Device::cpu().upload(&Frame::from_host(&pixels, desc()).unwrap()).unwrap();
+            operation(&mut host.frame_mut()).unwrap();
+            let wanted = host.frame().to_vec::<u8>().unwrap();
+            assert_near(&memory.read(), &wanted.into_iter().map(f64::from).collect::<Vec<_>>());
+        }
+    }
+}
