@@ -1,10 +1,13 @@
 //! The CPU device's memory, as the twins of kernels see it: addresses, checked on every use.
 
+mod shuffle;
+
 use std::alloc::Layout;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use bytemuck::Pod;
+pub(crate) use shuffle::Shuffle;
 
 use crate::Result;
 use crate::error::error;
@@ -96,6 +99,17 @@ impl<T: Pod> Lane<'_, T> {
     pub fn get(&self, index: usize) -> T {
         // SAFETY: `lane` checked the first and the last sample, and so all between.
         unsafe { self.at(index.min(self.len - 1), self.step).read_unaligned() }
+    }
+
+    /// Asks the caches for a lane whose samples are side by side.
+    #[inline(always)]
+    fn prefetch(&self) {
+        #[cfg(target_arch = "x86_64")]
+        for index in (0..self.len).step_by(64 / size_of::<T>()) {
+            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            // SAFETY: it is only a hint, and every x86-64 processor takes it.
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(self.at(index, self.step).cast()) };
+        }
     }
 
     /// Calls `each` with the lane's step, as a constant where it is a common one, so that the

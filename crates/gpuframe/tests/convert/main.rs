@@ -19,5 +19,6 @@ mod kernels;
 mod layout;
 mod lossless;
 mod ops;
+mod rows;
 mod tensors;
 mod write_back;

@@ -4,23 +4,25 @@
 //! processor found at run time. A library for each step would round between steps, and convert
 //! pixels that are never sampled.
 
+mod bytes;
 mod read;
 mod resample;
 mod write;
 
 use std::cell::Cell;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-use super::job::{Family, Job, Target, flag};
+use super::job::{Family, Job, Target, curve, flag};
 use super::launch::Launch;
 use super::taps;
 use crate::device::cpu::Memory;
 
-/// Below this many pixels, waking other threads costs more than it saves.
-const PARALLEL_PIXELS: i64 = 1 << 15;
+/// The work that is worth waking a thread for, in the units of [`cost`]: some tens of microseconds.
+const COST_OF_WAKING: u64 = 1 << 16;
 
 /// Red, green, blue and alpha, each a run of floats.
 type Lines = [Vec<f32>; 4];
@@ -74,7 +76,7 @@ pub(super) fn run<'m>(
     // Wide filters redo a few source rows for each band, so theirs are taller. Both heights are
     // even, which keeps a chroma block in one band.
     let height = if family == Family::Table { 32 } else { 16 };
-    let (jobs, [x, y], exchanged) = (&*jobs, target.axes, target.exchanged());
+    let (jobs, exchanged) = (&*jobs, target.exchanged());
     let target_of = |job: &Job| if job.has(flag::EXCHANGED) { &exchanged } else { &target };
     let rows = jobs.iter().map(|job| target_of(job).axes[1]).map(|y| y.length + y.skew).max();
     let bands = (rows.unwrap_or(0) as usize).div_ceil(height as usize);
@@ -93,18 +95,50 @@ pub(super) fn run<'m>(
         band(&work, top.max(0)..(top + height).min(y.length), &mut scratch);
         SCRATCH.set(Some(scratch));
     };
-    if jobs.len() as i64 * i64::from(x.length) * i64::from(y.length) < PARALLEL_PIXELS {
-        (0..jobs.len() * bands).for_each(run_band);
+    let all = jobs.len() * bands;
+    let worth = jobs.iter().map(|job| cost(family, job, &target)).sum::<u64>() / COST_OF_WAKING;
+    let wanted = all.min(worth as usize);
+    // Asking how many threads there are starts them.
+    let threads = if wanted > 1 { wanted.min(rayon::current_num_threads()) } else { 1 };
+    if threads == 1 {
+        (0..all).for_each(run_band);
     } else {
-        (0..jobs.len() * bands).into_par_iter().for_each(run_band);
+        // Threads wake one after another and padding is quick, so each takes bands as it can.
+        let next = AtomicUsize::new(0);
+        let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < all);
+        let work = |_| std::iter::from_fn(take).for_each(run_band);
+        (0..threads).into_par_iter().with_max_len(1).for_each(work);
     }
     TABLES.set(tables);
 }
 
-#[multiversion(targets("x86_64+avx2+fma"))]
+/// Roughly how long a job takes, in pixels stored or quickly decoded.
+fn cost(family: Family, job: &Job, target: &Target) -> u64 {
+    let [across, down] = job.axes.map(|axis| match family {
+        Family::Point => axis.count,
+        Family::Linear => 2 * axis.count,
+        Family::Table => 2 * axis.length.max(axis.count),
+    } as u64);
+    let each = match bytes::Packing::of(job) {
+        Some(_) => 1,
+        None if u32::from(job.curve) == curve::NONE => 3,
+        None => 32,
+    };
+    each * across * down + target.axes[0].length as u64 * target.axes[1].length as u64
+}
+
+#[multiversion(targets("x86_64+avx2+fma+f16c"))]
 fn band(work: &Work, rows: Range<i32>, scratch: &mut Scratch) {
-    resample::fill(work, rows.clone(), &mut scratch.band, &mut scratch.resample);
-    write::store(work, rows, &mut scratch.band, &mut scratch.write);
+    scratch.resample.begin(work);
+    // Narrow filters go a chroma block at a time, which stays in the nearest cache until stored.
+    let (skew, mut top) = (work.target.axes[1].skew, rows.start);
+    while top < rows.end {
+        let block_end = ((top + skew) | 1) + 1 - skew;
+        let end = if work.family == Family::Table { rows.end } else { block_end.min(rows.end) };
+        resample::fill(work, top..end, &mut scratch.band, &mut scratch.resample);
+        write::store(work, top..end, &mut scratch.band, &mut scratch.write);
+        top = end;
+    }
 }
 
 /// Makes `line` this long, keeping its memory; its values are then arbitrary.

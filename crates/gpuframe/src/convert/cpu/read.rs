@@ -24,7 +24,7 @@ pub(super) struct Columns {
 }
 
 #[inline(always)]
-fn quarters(axis: &Axis, index: i32) -> i32 {
+pub(super) fn quarters(axis: &Axis, index: i32) -> i32 {
     let stored = axis.origin + index * axis.direction;
     ((stored * axis.chroma_scale + axis.chroma_offset) & axis.chroma_mask)
         .clamp(4 * axis.chroma_low, 4 * axis.chroma_high)

@@ -2,16 +2,30 @@
 
 use std::ops::Range;
 
+use super::bytes::{self, Packing};
 use super::read::Columns;
 use super::{Lines, Work, saturate, sized};
 use crate::convert::job::{Axis, Family, flag};
 
 #[derive(Default)]
 pub(super) struct Scratch {
+    rows: Rows,
+    /// An even and an odd source row, filtered along x, with their indices.
+    kept: [(Option<i32>, Lines); 2],
+}
+
+/// Gives source rows, filtered along x.
+#[derive(Default)]
+struct Rows {
+    /// What the columns were chosen for: they mostly serve many bands, and many launches.
+    chosen: Option<(Family, [u64; 8], bool)>,
+    /// Which of the two readers has them.
+    packing: Option<Packing>,
+    bytes: bytes::Reader,
     columns: Columns,
-    decoded: Lines,
-    filtered: Lines,
+    picked: Vec<u32>,
     shares: Vec<f32>,
+    decoded: Lines,
 }
 
 /// One axis's taps, from the same arithmetic or table that the kernel uses.
@@ -48,15 +62,10 @@ impl<'a> Taps<'a> {
         first..first + taps
     }
 
+    /// Only for the table family.
     #[inline(always)]
     fn weight(&self, i: i32, tap: i32) -> f32 {
-        match (self.family, tap) {
-            (Family::Table, _) => {
-                f32::from_bits(self.table[(1 + (tap + 1) * self.axis.count + i) as usize])
-            }
-            (_, 0) => 1.0 - self.position(i).1,
-            _ => self.position(i).1,
-        }
+        f32::from_bits(self.table[(1 + (tap + 1) * self.axis.count + i) as usize])
     }
 }
 
@@ -86,20 +95,36 @@ pub(super) fn fill(work: &Work, rows: Range<i32>, band: &mut Lines, scratch: &mu
         let start = (row + y.start - rows.start) as usize * width + x.start as usize;
         start..start + x.count as usize
     };
-    let bounded = work.family == Family::Table && job.has(flag::BOUNDED);
-    let (across, down) = (Taps::new(work, 0), Taps::new(work, 1));
-    scratch.choose_columns(work, across);
+    let down = Taps::new(work, 1);
+    if work.family != Family::Table {
+        for row in content {
+            let [upper, lower] = scratch.pair(work, row, channels);
+            let share = down.position(row).1;
+            for ((out, upper), lower) in band.iter_mut().zip(upper).zip(lower).take(channels) {
+                let out = &mut out[place(row)];
+                if share == 0.0 {
+                    out.copy_from_slice(upper);
+                    continue;
+                }
+                for ((out, upper), lower) in out.iter_mut().zip(upper).zip(lower) {
+                    *out = (1.0 - share) * upper + share * lower;
+                }
+            }
+        }
+        return;
+    }
+    let (bounded, lines) = (job.has(flag::BOUNDED), &mut scratch.kept[0].1);
     let mut next = 0;
     for row in content.clone() {
         for source in down.span(row).start.max(next)..down.span(row).end {
-            let lines = scratch.filtered_row(work, across, source, channels, bounded);
+            scratch.rows.filter(work, source, channels, lines);
             for user in (row..content.end).take_while(|&user| down.span(user).start <= source) {
                 let span = down.span(user);
                 if source >= span.end {
                     continue;
                 }
                 let weight = down.weight(user, source - span.start);
-                for (sums, line) in band.iter_mut().zip(lines).take(channels) {
+                for (sums, line) in band.iter_mut().zip(&*lines).take(channels) {
                     let pairs = sums[place(user)].iter_mut().zip(line);
                     if source == span.start {
                         pairs.for_each(|(sum, &value)| *sum = weighed(weight, value));
@@ -117,10 +142,46 @@ pub(super) fn fill(work: &Work, rows: Range<i32>, band: &mut Lines, scratch: &mu
 }
 
 impl Scratch {
+    /// Gets ready for a band, which may be of another job than the last.
+    #[inline(always)]
+    pub fn begin(&mut self, work: &Work) {
+        self.kept.iter_mut().for_each(|(index, _)| *index = None);
+        self.rows.bytes.forget_rows();
+        self.rows.choose_columns(work);
+    }
+
+    /// The two source rows that a narrow filter's content row `row` lies between, or one twice.
+    #[inline(always)]
+    fn pair(&mut self, work: &Work, row: i32, channels: usize) -> [&Lines; 2] {
+        let down = Taps::new(work, 1);
+        let span = down.span(row);
+        for source in span.clone() {
+            let (index, lines) = &mut self.kept[source as usize & 1];
+            if index.replace(source) == Some(source) {
+                continue;
+            }
+            // The processor cannot foresee which rows a shrink skips.
+            if self.rows.packing.is_some() && row + 1 < down.axis.count {
+                let next = down.span(row + 1);
+                let ahead = (next.start + source - span.start).min(next.end - 1);
+                self.rows.bytes.prefetch(work, ahead);
+            }
+            self.rows.filter(work, source, channels, lines);
+        }
+        [span.start, span.end - 1].map(|source| &self.kept[source as usize & 1].1)
+    }
+}
+
+impl Rows {
     /// Narrow filters decode only the pixels that they sample: for linear, all the left ones and
     /// then all the right ones.
-    #[inline(always)]
-    fn choose_columns(&mut self, work: &Work, across: Taps) {
+    fn choose_columns(&mut self, work: &Work) {
+        let (job, across, packing) = (work.job, Taps::new(work, 0), Packing::of(work.job));
+        let wanted = Some((work.family, bytemuck::cast(*across.axis), job.has(flag::YUV)));
+        if (wanted, packing) == (self.chosen, self.packing) {
+            return;
+        }
+        (self.chosen, self.packing) = (wanted, packing);
         let Axis { count, length, .. } = *across.axis;
         let picked = if count == length || work.family == Family::Table { 0 } else { count };
         self.shares.clear();
@@ -129,26 +190,35 @@ impl Scratch {
         }
         let left = (0..picked).map(|i| across.position(i).0 as u32);
         let right = (0..self.shares.len() as i32).map(|i| across.span(i).end as u32 - 1);
-        self.columns.choose(work, left.chain(right));
+        let Some(packing) = packing else { return self.columns.choose(work, left.chain(right)) };
+        self.picked.clear();
+        if picked == 0 {
+            self.picked.extend(0..length as u32);
+        } else {
+            self.picked.extend(left.chain(right));
+        }
+        let (left, right) = self.picked.split_at(self.picked.len() - self.shares.len());
+        self.bytes.choose(job, packing, left, right);
     }
 
+    /// Puts source row `row` in the first `channels` of `filtered`.
     #[inline(always)]
-    fn filtered_row(
-        &mut self,
-        work: &Work,
-        across: Taps,
-        row: i32,
-        channels: usize,
-        bounded: bool,
-    ) -> &Lines {
-        self.columns.decode(work, row, channels, &mut self.decoded);
-        if work.family == Family::Point || across.axis.count == across.axis.length {
-            return &self.decoded;
+    fn filter(&mut self, work: &Work, row: i32, channels: usize, filtered: &mut Lines) {
+        let across = Taps::new(work, 0);
+        let by_table = work.family == Family::Table && across.axis.count != across.axis.length;
+        let unfinished = by_table || (self.packing.is_none() && !self.shares.is_empty());
+        let decoded = if unfinished { &mut self.decoded } else { &mut *filtered };
+        match self.packing {
+            Some(_) => self.bytes.decode(work, row, &self.shares, channels, decoded),
+            None => self.columns.decode(work, row, channels, decoded),
+        }
+        if !unfinished {
+            return;
         }
         let count = across.axis.count as usize;
-        for (out, line) in self.filtered.iter_mut().zip(&self.decoded).take(channels) {
+        for (out, line) in filtered.iter_mut().zip(&self.decoded).take(channels) {
             let out = sized(out, count);
-            if work.family == Family::Linear {
+            if !by_table {
                 let (left, right) = line.split_at(count);
                 for (((out, a), b), &share) in out.iter_mut().zip(left).zip(right).zip(&self.shares)
                 {
@@ -164,10 +234,9 @@ impl Scratch {
                     *out += weighed(f32::from_bits(weight), line[first as usize]);
                 }
             }
-            if bounded {
+            if work.job.has(flag::BOUNDED) {
                 out.iter_mut().for_each(|value| *value = saturate(*value));
             }
         }
-        &self.filtered
     }
 }

@@ -1,0 +1,159 @@
+//! Gathers the same bytes from row after row, with the processor's byte shuffle.
+//!
+//! Compilers emit that instruction only for patterns that they know when compiling, and loading
+//! samples one by one costs more than all the arithmetic of a conversion.
+
+use super::Memory;
+
+/// The bytes that one shuffle draws on, and that it makes.
+const WINDOW: usize = 16;
+/// The bytes made at a time: two windows side by side.
+const VECTOR: usize = 2 * WINDOW;
+/// In an order, gives a zero.
+const NOTHING: u8 = 0x80;
+
+#[derive(Clone, Copy)]
+#[repr(C, align(32))]
+struct Vector([u8; VECTOR]);
+
+/// Which bytes of a row are wanted, and in what order.
+#[derive(Default)]
+pub(crate) struct Shuffle {
+    /// The lowest place, and the bytes from there to the highest.
+    first: i32,
+    len: usize,
+    /// How many pairs of windows each vector is merged from.
+    depth: usize,
+    /// Where each pair begins, from `first`. No window ends beyond `len.max(WINDOW)`.
+    starts: Vec<[u32; 2]>,
+    /// For each pair, the byte of its windows that goes to each byte of the vector.
+    orders: Vec<Vector>,
+    weights: Vec<Vector>,
+}
+
+impl Shuffle {
+    /// Whether this processor does it quicker than one sample at a time.
+    pub fn is_quick() -> bool {
+        #[cfg(target_arch = "x86_64")]
+        return is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+        #[cfg(not(target_arch = "x86_64"))]
+        false
+    }
+
+    /// Makes byte `i` of the result the byte at `places[i]`. With `weights`, one for each place
+    /// and each pair's adding up to less than 128, neighbours are weighed and summed to a `u16`.
+    pub fn plan(&mut self, places: &[i32], weights: &[u8]) {
+        let (first, last) = places
+            .iter()
+            .fold((i32::MAX, i32::MIN), |(low, high), &at| (low.min(at), high.max(at)));
+        (self.first, self.len, self.depth) = (first, last.abs_diff(first) as usize + 1, 1);
+        while !self.cover(places) {
+            self.depth += 1;
+        }
+        self.weights.clear();
+        self.weights.extend(weights.chunks(VECTOR).map(|weights| {
+            let mut vector = Vector([0; VECTOR]);
+            vector.0[..weights.len()].copy_from_slice(weights);
+            vector
+        }));
+    }
+
+    /// Lays windows over the places, unless some need more than `depth`.
+    fn cover(&mut self, places: &[i32]) -> bool {
+        let last_start = self.len.saturating_sub(WINDOW) as u32;
+        self.starts.clear();
+        self.orders.clear();
+        places.chunks(VECTOR).all(|places| {
+            let mut wanted = [u32::MAX; VECTOR];
+            for (wanted, place) in wanted.iter_mut().zip(places) {
+                *wanted = place.wrapping_sub(self.first) as u32;
+            }
+            for _ in 0..self.depth {
+                let (mut starts, mut order) = ([0; 2], [NOTHING; VECTOR]);
+                let halves = wanted.chunks_exact_mut(WINDOW).zip(order.chunks_exact_mut(WINDOW));
+                for (start, (wanted, order)) in starts.iter_mut().zip(halves) {
+                    *start = wanted.iter().fold(last_start, |low, &at| low.min(at));
+                    for (at, order) in wanted.iter_mut().zip(order) {
+                        if *at - *start < WINDOW as u32 {
+                            (*order, *at) = ((*at - *start) as u8, u32::MAX);
+                        }
+                    }
+                }
+                self.starts.push(starts);
+                self.orders.push(Vector(order));
+            }
+            wanted == [u32::MAX; VECTOR]
+        })
+    }
+
+    /// Asks for the row whose place 0 is at `address`, so that it comes while other work is done.
+    pub fn prefetch(&self, memory: &Memory, address: u64) {
+        memory.lane::<u8>(address.wrapping_add_signed(self.first.into()), 1, self.len).prefetch();
+    }
+
+    /// Gathers from the row whose place 0 is at `address`. `out` ends in up to 7 spare words.
+    ///
+    /// # Panics
+    /// If a place lies outside the memory.
+    pub fn gather(&self, memory: &Memory, address: u64, out: &mut Vec<u32>) {
+        let lane = memory.lane::<u8>(address.wrapping_add_signed(self.first.into()), 1, self.len);
+        out.resize(self.orders.len() / self.depth * (VECTOR / 4), 0);
+        let out: &mut [[u8; VECTOR]] = bytemuck::cast_slice_mut(out);
+        let mut short = [0; WINDOW];
+        let row = if self.len < WINDOW {
+            lane.read(&mut short[..self.len], |byte| byte);
+            short.as_ptr()
+        } else {
+            lane.at(0, 1).cast_const()
+        };
+        assert!(Self::is_quick());
+        // SAFETY: the processor has the instructions, and `row` has `len.max(WINDOW)` bytes.
+        unsafe {
+            // Constant depths are unrolled.
+            match self.depth {
+                1 => self.merge::<1>(row, out),
+                2 => self.merge::<2>(row, out),
+                3 => self.merge::<3>(row, out),
+                4 => self.merge::<4>(row, out),
+                _ => self.merge::<0>(row, out),
+            }
+        }
+    }
+
+    /// # Safety
+    /// `row` is valid for `len.max(WINDOW)` bytes.
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    unsafe fn merge<const DEPTH: usize>(&self, row: *const u8, out: &mut [[u8; VECTOR]]) {
+        use std::arch::x86_64::*;
+
+        let depth = if DEPTH == 0 { self.depth } else { DEPTH };
+        let merged = |(starts, orders): (&[[u32; 2]], &[Vector])| {
+            let mut all = _mm256_setzero_si256();
+            for (&[low, high], order) in starts.iter().zip(orders) {
+                // SAFETY: the caller's promise, and `cover` kept the windows within that.
+                let windows = unsafe {
+                    _mm256_loadu2_m128i(row.add(high as usize).cast(), row.add(low as usize).cast())
+                };
+                all = _mm256_or_si256(all, _mm256_shuffle_epi8(windows, bytemuck::cast(order.0)));
+            }
+            all
+        };
+        let plans = self.starts.chunks_exact(depth).zip(self.orders.chunks_exact(depth));
+        if self.weights.is_empty() {
+            for (out, plan) in out.iter_mut().zip(plans) {
+                *out = bytemuck::cast(merged(plan));
+            }
+        } else {
+            for ((out, plan), weights) in out.iter_mut().zip(plans).zip(&self.weights) {
+                *out =
+                    bytemuck::cast(_mm256_maddubs_epi16(merged(plan), bytemuck::cast(weights.0)));
+            }
+        }
+    }
+
+    #[cfg(not(target_arch = "x86_64"))]
+    unsafe fn merge<const DEPTH: usize>(&self, _: *const u8, _: &mut [[u8; VECTOR]]) {
+        unreachable!()
+    }
+}
