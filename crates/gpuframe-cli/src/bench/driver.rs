@@ -30,7 +30,7 @@ fn timeline_params(value: u64) -> [u64; 18] {
 }
 
 impl Driver {
-    /// The library must have opened the GPU already, which also keeps the driver loaded.
+    /// The library must have started the driver already, which also keeps it loaded.
     pub fn open(ordinal: usize) -> Result<Self> {
         let file = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
         // SAFETY: the driver is loaded already, and the out-pointers are valid.
@@ -59,6 +59,14 @@ impl Driver {
         // SAFETY: null unbinds it.
         unsafe { call!(self, cuCtxSetCurrent(0)) };
         value
+    }
+
+    /// The bytes that are free on the whole GPU.
+    pub fn free_memory(&self) -> Result<usize> {
+        let (mut free, mut total) = (0_usize, 0_usize);
+        // SAFETY: the out-pointers are valid.
+        unsafe { call!(self, cuMemGetInfo_v2(&raw mut free, &raw mut total)) };
+        Ok(free)
     }
 
     /// Registers a 2D texture of the current GL context.
@@ -130,6 +138,53 @@ impl Driver {
         let copy = [0, 0, 3, 0, 0, from, 0, 0, 0, 3, 0, 0, to as usize, 0, row_bytes, rows];
         // SAFETY: that is a CUDA_MEMCPY2D, and the caller's promise.
         unsafe { call!(self, cuMemcpy2DAsync_v2(copy.as_ptr(), stream)) };
+        Ok(())
+    }
+
+    /// Connects as an EGL stream's consumer.
+    ///
+    /// # Safety
+    /// `egl` is a stream, and lasts until [`disconnect`](Self::disconnect).
+    #[cfg(not(windows))]
+    pub unsafe fn connect(&self, egl: *mut c_void) -> Result<usize> {
+        let mut connection = 0_usize;
+        // SAFETY: the caller's promise, and a valid out-pointer.
+        unsafe { call!(self, cuEGLStreamConsumerConnect(&raw mut connection, egl)) };
+        Ok(connection)
+    }
+
+    /// # Safety
+    /// `connection` is from [`connect`](Self::connect), and is not used again.
+    #[cfg(not(windows))]
+    pub unsafe fn disconnect(&self, mut connection: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { call!(self, cuEGLStreamConsumerDisconnect(&raw mut connection)) };
+        Ok(())
+    }
+
+    /// # Safety
+    /// `connection` is from [`connect`](Self::connect), and `stream` is a stream.
+    #[cfg(not(windows))]
+    pub unsafe fn acquire_and_release(
+        &self,
+        mut connection: usize,
+        mut stream: *mut c_void,
+    ) -> Result<()> {
+        const PATIENCE_MICROS: u32 = 16_000;
+        let (connection, stream, mut resource) = (&raw mut connection, &raw mut stream, 0_usize);
+        // SAFETY: the caller's promise, and valid pointers.
+        unsafe {
+            call!(
+                self,
+                cuEGLStreamConsumerAcquireFrame(
+                    connection,
+                    &raw mut resource,
+                    stream,
+                    PATIENCE_MICROS
+                )
+            );
+            call!(self, cuEGLStreamConsumerReleaseFrame(connection, resource, stream));
+        }
         Ok(())
     }
 

@@ -12,7 +12,7 @@ use gpuframe::{
 use super::Args;
 use super::driver::Driver;
 use super::report::Report;
-use super::timing::{median, microseconds, race};
+use super::timing::{median, microseconds, race, time};
 use crate::op::Effect;
 use crate::options::Size;
 
@@ -33,7 +33,15 @@ struct Scene<'a> {
 #[derive(Clone, Copy)]
 struct Target(glow::Texture, glow::Framebuffer);
 
-impl Scene<'_> {
+impl<'a> Scene<'a> {
+    /// It is for use while the context lives.
+    fn new(context: &Headless, size: Size, device: &'a Device) -> Result<Self> {
+        // SAFETY: the context is current.
+        let gl = unsafe { glow::Context::from_loader_function(|name| context.proc_address(name)) };
+        let convert = Convert::new(TensorSpec::letterbox(640, 640).f16())?;
+        Ok(Self { gl, size, device, convert })
+    }
+
     fn target(&self) -> Result<Target> {
         let (gl, Size { width, height }) = (&self.gl, self.size);
         // SAFETY: see `Scene`.
@@ -118,12 +126,52 @@ pub fn run(
     report: &mut Report,
 ) -> Result<()> {
     let context = Headless::with(&HeadlessOptions::new().device(device))?;
-    // SAFETY: the context is current.
-    let gl = unsafe { glow::Context::from_loader_function(|name| context.proc_address(name)) };
-    let convert = Convert::new(TensorSpec::letterbox(640, 640).f16())?;
-    let scene = Scene { gl, size: args.size, device, convert };
+    let scene = Scene::new(&context, args.size, device)?;
     one(args, &scene, context.renderer(), driver, report)?;
     eight(&scene, report)
+}
+
+pub fn hand_over(
+    size: Size,
+    device: &Device,
+    driver: Option<&Driver>,
+    report: &mut Report,
+) -> Result<()> {
+    let context = Headless::with(&HeadlessOptions::new().device(device))?;
+    let scene = Scene::new(&context, size, device)?;
+    let ((target, mut texture), bare) = (scene.linked()?, scene.target()?);
+    let resource =
+        driver.map(|driver| driver.with_context(|| driver.register(bare.0))).transpose()?;
+    let mut host = vec![0; scene.bytes()];
+    let mut floor = || match driver.zip(resource) {
+        Some((driver, resource)) => driver.with_context(|| {
+            time(|| {
+                scene.clear(bare);
+                // SAFETY: the resource is registered, and the stream is the device's.
+                unsafe { driver.map_and_unmap(resource, device.stream().as_raw())? };
+                scene.wait()
+            })
+        }),
+        None => time(|| {
+            scene.clear(bare);
+            scene.read_pixels(&mut host);
+            Ok(())
+        }),
+    };
+    let mut ours = || {
+        time(|| {
+            scene.clear(target);
+            texture.read(|_| Ok(()))?;
+            scene.wait()
+        })
+    };
+    let title = format!("A {size} RGBA8 OpenGL texture, cleared, lent and waited for");
+    let way = if driver.is_some() { "bare map and unmap" } else { "bare glReadPixels" };
+    super::hand_over::compare("gl", title, way, [&mut floor, &mut ours], report)?;
+    // SAFETY: the resource is registered, and this is its last use.
+    driver.zip(resource).map_or(Ok(()), |(driver, resource)| {
+        driver.with_context(|| unsafe { driver.unregister(resource) })
+    })
 }
 
 fn one(

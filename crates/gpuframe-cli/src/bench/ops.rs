@@ -70,8 +70,6 @@ pub fn run(
     ));
     let npp = driver.map(|driver| Npp::open(device, driver)).transpose()?.flatten();
     if let Some((npp, driver)) = npp.zip(driver) {
-        // Its kernels stay registered with the driver, so it is never unloaded.
-        let npp = &*Box::leak(Box::new(npp));
         return driver.with_context(|| {
             otsu(&frames, npp, driver, report)?;
             SIGMAS.into_iter().try_for_each(|sigma| blur(&frames, npp, sigma, report))

@@ -11,8 +11,8 @@ use gpuframe::{
 
 use super::driver::Driver;
 use super::report::Report;
-use super::semaphore::Semaphore;
-use super::timing::{median, microseconds, race};
+use super::semaphore::{Semaphore, submit};
+use super::timing::{median, microseconds, race, time};
 use crate::api::vulkan::{INVERT, Picture, Sharing, Vulkan, invert};
 use crate::api::{Graphics, Surface};
 use crate::options::Size;
@@ -66,7 +66,7 @@ pub fn run(
     report: &mut Report,
 ) -> Result<()> {
     let scene = Scene { api: Vulkan::new(device)?, device };
-    hand_over(&scene, size, driver, report)?;
+    one(&scene, size, driver, report)?;
     if device.is_cuda() {
         in_queue(&scene, size, report)?;
         ring(&scene, "ring.small", Size { width: 256, height: 256 }, report)?;
@@ -75,12 +75,40 @@ pub fn run(
     Ok(())
 }
 
-fn hand_over(
-    scene: &Scene,
+pub fn hand_over(
     size: Size,
+    device: &Device,
     driver: Option<&Driver>,
     report: &mut Report,
 ) -> Result<()> {
+    let scene = Scene { api: Vulkan::new(device)?, device };
+    let (gpu, (target, mut texture)) = (&scene.api.0, scene.linked(size, Sharing::Shared)?);
+    let bare = scene.target(size, Sharing::Shared)?;
+    let semaphore =
+        driver.map(|driver| Semaphore::new(&gpu.instance, &gpu.device, driver)).transpose()?;
+    // The clear is the application's own submission, as it is for a link.
+    let floor = || {
+        gpu.submit(bare.clear)?;
+        let Some(semaphore) = &semaphore else { return gpu.wait() };
+        semaphore.round_trip(device.stream(), |it, leg| submit(gpu, &[], it, leg), &|| Ok(()))
+    };
+    let mut ours = || time(|| scene.frame(&target, || texture.read(|_| Ok(()))));
+    let title = format!("A shared {size} RGBA8 Vulkan image, cleared, lent and waited for");
+    super::hand_over::compare(
+        "vulkan",
+        title,
+        floor_name(driver),
+        [&mut || time(floor), &mut ours],
+        report,
+    )
+}
+
+/// What a floor on a Vulkan queue does.
+pub fn floor_name(driver: Option<&Driver>) -> &'static str {
+    if driver.is_some() { "bare semaphore round trip" } else { "the clear and a wait" }
+}
+
+fn one(scene: &Scene, size: Size, driver: Option<&Driver>, report: &mut Report) -> Result<()> {
     let (gpu, stream) = (&scene.api.0, scene.device.stream());
     let spec = TensorSpec::letterbox(640, 640).f16();
     let link = |sharing| scene.linked(size, sharing);
@@ -88,9 +116,12 @@ fn hand_over(
         (link(Sharing::Shared)?, link(Sharing::Shared)?, link(Sharing::Copied)?);
     let (bare, convert) = (scene.target(size, Sharing::Shared)?, Convert::new(spec.clone())?);
     let image = Image::new(scene.device, FrameDesc::new(Format::Rgba8, size.width, size.height))?;
-    let semaphore = driver.map(|driver| Semaphore::new(gpu, driver)).transpose()?;
+    let semaphore =
+        driver.map(|driver| Semaphore::new(&gpu.instance, &gpu.device, driver)).transpose()?;
     let trip = |between: &dyn Fn() -> Result<()>| match &semaphore {
-        Some(semaphore) => semaphore.round_trip(bare.clear, stream, between),
+        Some(semaphore) => {
+            semaphore.round_trip(stream, |it, leg| submit(gpu, &[bare.clear], it, leg), between)
+        }
         None => gpu.submit(bare.clear).and_then(|()| gpu.wait()).and_then(|()| between()),
     };
     let [clear, floor, empty, working_floor, shared, ordinary] = race(
@@ -104,7 +135,7 @@ fn hand_over(
             &mut || scene.frame(&ordinary.0, || ordinary.1.to_tensor(&spec)),
         ],
     )?;
-    let trip = if driver.is_some() { "bare semaphore round trip" } else { "the clear and a wait" };
+    let trip = floor_name(driver);
     report.section(format!(
         "A {size} RGBA8 Vulkan image on {}, cleared each frame",
         scene.api.renderer()

@@ -12,8 +12,8 @@ use crate::options::Size;
 
 #[derive(Clone)]
 pub struct Wgpu {
-    device: wgpu::Device,
-    queue: wgpu::Queue,
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
     info: wgpu::AdapterInfo,
 }
 
@@ -48,7 +48,7 @@ impl Wgpu {
         self.queue.submit([encoder.finish()]);
     }
 
-    fn wait(&self) -> Result<()> {
+    pub fn wait(&self) -> Result<()> {
         Ok(self.device.poll(wgpu::PollType::wait_indefinitely()).map(drop)?)
     }
 }

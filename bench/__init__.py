@@ -1,0 +1,1 @@
+"""gpuframe beside CV-CUDA, NPP, PyTorch, OpenCV and the hardware's limits: `python -m bench`."""

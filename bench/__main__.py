@@ -1,0 +1,66 @@
+"""Times gpuframe beside its peers, and prints one table.
+
+It exits with 1 if a row could not be measured, or if outputs disagree. A missed target is only shown.
+"""
+
+import argparse
+import os
+import sys
+import time
+from pathlib import Path
+
+from . import command, row, table, worker
+
+# The graph is last, since a capture that fails can leave its stream capturing.
+GPU = ["copy", "nv12", "rgb", "antialias", "one_rgb", "one_nv12", "graph"]
+PARTS = ["gpu", *command.SECTIONS, "cpu"]
+
+
+def parts(text: str) -> list[str]:
+    names = text.lower().split(",")
+    for name in set(names) - {*PARTS, *GPU}:
+        raise argparse.ArgumentTypeError(f"there is no part {name!r}; use {', '.join(PARTS + GPU)}")
+    return names
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    choices = f"of {', '.join(PARTS)}; or, of gpu, {', '.join(GPU)} (default: all)"
+    parser.add_argument("--only", type=parts, default=PARTS, metavar="PART,...", help=choices)
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the rows there")
+    built = "the gpuframe command, built with --release (default: from PATH)"
+    parser.add_argument(
+        "--command", default=os.environ.get("GPUFRAME_COMMAND", "gpuframe"), help=built
+    )
+    args = parser.parse_args()
+    if args.json and not args.json.parent.is_dir():
+        parser.error(f"there is no folder {args.json.parent}")
+
+    cores = sorted(os.sched_getaffinity(0))
+    on_gpu = [("gpu", name) for name in GPU if {name, "gpu"} & set(args.only)]
+    name, rows = "", list[row.Row]()
+    for part in PARTS:
+        start = time.monotonic()
+        if part == "gpu" and on_gpu:
+            rows += worker.run(on_gpu, cores)
+        elif part not in args.only:
+            continue
+        elif part == "cpu":
+            for count in sorted({1, len(cores)}):
+                rows += worker.run(
+                    [("cpu", "contest", it) for it in ("bgra8", "nv12")], cores[:count]
+                )
+        else:
+            found, more = command.run(args.command, part)
+            name, rows = name or found, rows + more
+        print(f"{part} took {time.monotonic() - start:.1f} s", file=sys.stderr)
+        machine = f"{name}{', ' * bool(name)}{len(cores)} CPU cores; 1080p to 640x360 unless stated"
+        # After each part, so that a run that is cut short keeps what it has.
+        if args.json:
+            row.save(args.json, machine, rows)
+    print(table.render(machine, rows), flush=True)
+    return int(any(it.failure for it in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

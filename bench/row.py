@@ -1,0 +1,64 @@
+"""One line of the results, and the file that holds them all."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+# In 8-bit steps, on a smooth picture. Libraries round differently, and differ in how they take chroma.
+TOLERANCE = 4
+
+
+@dataclass
+class Row:
+    key: str
+    work: str
+    ours: float | None = None
+    unit: str = "us"
+    peer: str = ""
+    theirs: float | None = None
+    share: float | None = None
+    """Of the copy bandwidth, in percent."""
+    apart: float | None = None
+    """The largest difference from the peer's output, in 8-bit steps."""
+    target: str = ""
+    goal: float | None = None
+    """The ratio that the target asks for, if it is one."""
+    met: bool | None = None
+    error: str = ""
+
+    @property
+    def ratio(self) -> float | None:
+        """How many times as fast as the peer we are."""
+        return self.theirs / self.ours if self.theirs and self.ours else None
+
+    def aim(self, goal: float, target: str = "") -> "Row":
+        """Sets a target for the ratio."""
+        self.goal, self.target = goal, target or ("ahead" if goal == 1 else f"{goal:g} times")
+        self.met = None if self.ratio is None else self.ratio >= goal
+        return self
+
+    @property
+    def failure(self) -> str:
+        """Why the figures cannot be trusted, if they cannot."""
+        if self.apart is not None and not self.apart <= TOLERANCE:
+            return f"the outputs are {self.apart:.1f} steps apart, and may be {TOLERANCE}"
+        return self.error
+
+    @property
+    def verdict(self) -> str:
+        return "FAILED" if self.failure else {True: "met", False: "missed", None: ""}[self.met]
+
+
+def failed(key: str, work: str, error: BaseException) -> Row:
+    return Row(key, work, error=f"{type(error).__name__}: {error}")
+
+
+def save(path: Path, machine: str, rows: list[Row]) -> None:
+    records = [asdict(row) | {"ratio": row.ratio, "verdict": row.verdict} for row in rows]
+    path.write_text(json.dumps({"machine": machine, "rows": records}, indent=1) + "\n")
+
+
+def load(path: Path) -> tuple[str, list[Row]]:
+    run = json.loads(path.read_text())
+    fields = Row.__dataclass_fields__
+    return run["machine"], [Row(**{name: row[name] for name in fields}) for row in run["rows"]]
