@@ -115,14 +115,21 @@ impl Driver {
         Ok(())
     }
 
-    /// An array of bytes with this many to an element, which is never freed.
-    #[cfg(not(windows))]
+    /// An array of bytes with this many to an element, which surfaces can write.
     pub fn array(&self, row_bytes: usize, rows: usize, channels: usize) -> Result<*mut c_void> {
         let (desc, mut array) =
-            ([row_bytes / channels, rows, 0, 1 | channels << 32, 0], std::ptr::null_mut());
+            ([row_bytes / channels, rows, 0, 1 | channels << 32, 2], std::ptr::null_mut());
         // SAFETY: that is a CUDA_ARRAY3D_DESCRIPTOR, and the out-pointer is valid.
         unsafe { call!(self, cuArray3DCreate_v2(&raw mut array, desc.as_ptr())) };
         Ok(array)
+    }
+
+    /// # Safety
+    /// `array` is from [`array`](Self::array), and is not used again.
+    pub unsafe fn destroy_array(&self, array: *mut c_void) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { call!(self, cuArrayDestroy(array)) };
+        Ok(())
     }
 
     /// # Safety

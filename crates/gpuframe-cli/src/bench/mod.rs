@@ -5,6 +5,7 @@ mod driver;
 #[cfg(not(windows))]
 mod egl;
 mod feed;
+mod frames;
 mod fresh;
 mod gl;
 mod hand_over;

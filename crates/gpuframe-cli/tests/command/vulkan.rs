@@ -53,7 +53,9 @@ fn a_picture_too_large_for_the_device_is_refused() {
 #[test]
 fn the_benchmark_gives_a_figure_for_each_route() {
     for (api, folder) in cases().iter().filter(|(_, folder)| folder.device == "cpu") {
-        let report = folder.ok(&format!("bench --only textures,Hand-Overs --api {api} --size 64x36 --json")).stdout;
+        let report = folder
+            .ok(&format!("bench --only textures,Hand-Overs --api {api} --size 64x36 --json"))
+            .stdout;
         let figures = &serde_json::from_str::<Value>(&report).unwrap()["figures"];
         for route in ["shared", "ordinary"] {
             assert!(figures[format!("{api}.{route}")]["value"].as_f64().unwrap() > 0.0, "{report}");

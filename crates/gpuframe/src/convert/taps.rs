@@ -60,6 +60,11 @@ pub(super) fn set_positions(axis: &mut Axis, family: Family) {
     axis.first = (axis.step + 1) / 2 - if family == Family::Linear { 1 << 31 } else { 0 };
 }
 
+/// Whether the axis's filter has weights below zero.
+pub(super) fn overshoots(axis: &Axis) -> bool {
+    axis.kernel == Kernel::Cubic as u32
+}
+
 /// Equal for axes whose tables are equal.
 pub(super) fn key(axis: &Axis) -> u64 {
     u64::from(axis.kernel) << 40 | (axis.length as u64) << 20 | axis.count as u64

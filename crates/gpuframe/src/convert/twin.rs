@@ -15,13 +15,7 @@ impl Kernel {
 
     /// The kernel whose module has this text, with its NUL.
     pub fn recognise(ptx: &[u8]) -> Option<Self> {
-        let mut families = [Family::Point, Family::Linear, Family::Table].into_iter();
-        let found = families.find(|&family| {
-            let index = family as usize;
-            let others = cuda::SURFACE.get(index).into_iter().chain(cuda::YUV.get(index));
-            cuda::MEMORY[index].iter().chain(others).any(|module| module.ptx.as_bytes() == ptx)
-        });
-        found.map(Self)
+        cuda::modules::family_of(ptx).map(Self)
     }
 
     /// The objects named in the block itself, and whether each is a surface. A batch has its

@@ -21,4 +21,5 @@ mod lossless;
 mod ops;
 mod rows;
 mod tensors;
+mod tuned;
 mod write_back;

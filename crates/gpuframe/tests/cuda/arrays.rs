@@ -108,6 +108,34 @@ fn arrays_behave_as_memory_does() {
 }
 
 #[test]
+fn video_arrays_are_read_alone_and_in_a_mixed_batch() {
+    let Some((device, _turn)) = cuda().zip(Some(turn())) else { return };
+    let bytes = noise(45 * 27 * 4, 3);
+    let picture = Frame::from_host(&bytes, FrameDesc::new(Format::Rgba8, 45, 27)).unwrap();
+    let memory = device.upload(&picture).unwrap();
+    let formats = [Format::Nv12, Format::Nv21, Format::P010, Format::Bgra8];
+    let arrays = formats.map(|format| Arrays::new(format, (45, 27), 2));
+    let images = [0, 1, 2, 3].map(|n| {
+        let desc = FrameDesc::new(formats[n], 45, 27).orientation(Orientation::ALL[n]);
+        let mut ours =
+            unsafe { ArrayImage::from_raw(device.stream(), &arrays[n].0, desc) }.unwrap();
+        ours.frame_mut().unwrap().copy_from(&memory.frame()).unwrap();
+        ours
+    });
+    let ours: Vec<_> = images.iter().map(ArrayImage::frame).chain([memory.frame()]).collect();
+    let twins: Vec<_> = ours.iter().map(|it| it.download().unwrap().wait().unwrap()).collect();
+    let twins: Vec<_> = twins.iter().map(Image::frame).collect();
+    for (width, height) in [(45, 27), (15, 9), (31, 14), (140, 61)] {
+        for (&filter, part) in Filter::ALL.iter().flat_map(|it| [(it, 0..3), (it, 0..5)]) {
+            let convert = Convert::new(TensorSpec::stretch(width, height).filter(filter)).unwrap();
+            let read = |all: &[Frame]| convert.run(&all[part.clone()]).unwrap().to_vec().unwrap();
+            let error = worst(&read(&ours), &read(&twins));
+            assert!(error < 0.05, "{part:?} to {width}x{height}, {filter}: {error} steps out");
+        }
+    }
+}
+
+#[test]
 fn a_kernel_takes_an_arrays_texture_and_surface_objects() {
     let Some(((device, ()), _turn)) = cuda().zip(nvrtc()).zip(Some(turn())) else { return };
     let source = "__global__ void copy(cudaTextureObject_t from, cudaSurfaceObject_t to) {

@@ -11,6 +11,7 @@ typedef long long i64;
 
 enum Sample { U8, U16, F16, BF16, F32, WORD8, WORD10 };
 enum Flag { ARRAY = 1, TRANSPOSED = 2, YUV = 4, MIX = 8, CLAMP = 16, BOUNDED = 32, EXCHANGED = 64, BAYER = 128 };
+enum ReaderKind { ANY, BYTES, WORDS, NV12, YUV8, TEXTURE, VIDEO };
 enum Curve { NO_CURVE, TO_SRGB, TO_LINEAR };
 
 struct Channel {
@@ -66,13 +67,16 @@ __shared__ __align__(16) Job job;
 // Addresses come from the job, so the compiler cannot tell that they are global; and NVRTC 11.8
 // never finishes when told so with __cvta_global_to_generic. Being volatile keeps a thread's
 // loads ahead of its stores, which an edit in place needs.
+#ifndef CACHE_
+#define CACHE_ ""
+#endif
 #define GLOBAL(TYPE) \
     INLINE u32 load_##TYPE(u64 address) { \
         u32 value; \
         asm volatile("ld.global." #TYPE " %0, [%1];" : "=r"(value) : "l"(address)); \
         return value; \
     } \
-    INLINE void store(u64 address, TYPE value) { asm volatile("st.global." #TYPE " [%0], %1;" ::"l"(address), "r"((u32)value)); }
+    INLINE void store(u64 address, TYPE value) { asm volatile("st.global" CACHE_ "." #TYPE " [%0], %1;" ::"l"(address), "r"((u32)value)); }
 GLOBAL(u8)
 GLOBAL(u16)
 GLOBAL(u32)

@@ -1,87 +1,21 @@
-//! Picks a conversion kernel and launches it. `scripts/ptx` compiles `convert.cu` into `../ptx`.
+//! Picks a conversion kernel and launches it. `scripts/ptx` compiles the `.cu` files into `../ptx`.
+
+pub(super) mod modules;
+mod paths;
 
 use bytemuck::Zeroable;
 
-use super::job::{Channel, Family, Job, Parameters, curve, flag, sample};
+pub(super) use paths::Reader;
+
+use super::job::{Family, Job, Parameters, Target, flag};
 use super::launch::Launch;
 use super::taps;
 use crate::Result;
 use crate::device::cuda::{Module, Queue, Tables};
 
-/// How a kernel loads its source. `Any` takes every job; the rest are fast paths.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Reader {
-    Any,
-    /// Bytes with any steps and no alpha, such as RGB.
-    Bytes,
-    /// Four bytes to an aligned word, such as BGRA.
-    Words,
-    /// Bytes of luma and aligned pairs of chroma, which is not centre-sited along x.
-    Nv12,
-    /// An array with one pixel to an element.
-    Texture,
-}
-
-impl Reader {
-    pub fn fastest_for(job: &Job) -> Self {
-        let [luma, u, v, _] = job.channels;
-        let even = |c: &Channel| (c.base as i64 | i64::from(c.step[0] | c.step[1])) % 2 == 0;
-        let paired = u.base.abs_diff(v.base) == 1
-            && u.step == v.step
-            && even(if u.base < v.base { &u } else { &v });
-        // Only the linear family needs this siting, and an exchanged job never runs in it.
-        let sited = job.axes[0].chroma_offset == 0 || job.has(flag::EXCHANGED);
-        match (u32::from(job.sample), job.has(flag::ARRAY), job.has(flag::YUV)) {
-            _ if u32::from(job.curve) != curve::NONE || job.has(flag::BAYER) => Self::Any,
-            (sample::U8, false, false) if !job.has_alpha() => Self::Bytes,
-            (sample::WORD8, false, _) => Self::Words,
-            (sample::U8, false, true) if paired && sited && job.has(flag::CLAMP) => Self::Nv12,
-            (kind, true, false)
-                if kind != sample::WORD10 && luma.step[0] == 1 << (luma.step[1] >> 8) =>
-            {
-                Self::Texture
-            }
-            _ => Self::Any,
-        }
-    }
-}
-
-macro_rules! modules {
-    ($($name:literal),+) => {
-        [$(Module::new(concat!(include_str!(concat!("../ptx/", $name, ".ptx")), "\0"), c"convert")),+]
-    };
-}
-
-// Each name is `store-family-reader`; `scripts/ptx` reads them from here.
-pub(super) static MEMORY: [[Module; 5]; 3] = [
-    modules!(
-        "memory-point-any",
-        "memory-point-bytes",
-        "memory-point-words",
-        "memory-point-nv12",
-        "memory-point-texture"
-    ),
-    modules!(
-        "memory-linear-any",
-        "memory-linear-bytes",
-        "memory-linear-words",
-        "memory-linear-nv12",
-        "memory-linear-texture"
-    ),
-    modules!(
-        "memory-table-any",
-        "memory-table-bytes",
-        "memory-table-words",
-        "memory-table-nv12",
-        "memory-table-texture"
-    ),
-];
-pub(super) static SURFACE: [Module; 3] =
-    modules!("surface-point-any", "surface-linear-any", "surface-table-any");
-pub(super) static YUV: [Module; 2] = modules!("yuv-point-any", "yuv-linear-any");
-
-// `convert.cu` has the same numbers.
+// `layout.cuh` and `repack.cu` have the same numbers.
 const TILE_THREADS: [u32; 2] = [32, 8];
+const REPACK_THREADS: [u32; 2] = [32, 4];
 const ROWS: u32 = 4;
 const STRIP_WIDTH: u32 = 128;
 const MAX_STRIP_HEIGHT: u32 = 32;
@@ -91,6 +25,48 @@ fn strip_height(strips_across: u32, rows: u32) -> u32 {
     const BLOCKS: u32 = 12_288;
     let height = u64::from(strips_across) * u64::from(rows) / u64::from(BLOCKS);
     (height as u32 / ROWS * ROWS).clamp(ROWS, MAX_STRIP_HEIGHT)
+}
+
+/// The kernel, a block's threads, and the part of `size` that a block makes.
+fn choose(
+    family: Family,
+    jobs: &[Job],
+    target: &Target,
+    size: [u32; 2],
+) -> (&'static Module, [u32; 2], [u32; 2]) {
+    if let (Family::Point, [job]) = (family, jobs)
+        && let Some((from, to)) = paths::repacking(job, target)
+    {
+        let [lanes, warps] = REPACK_THREADS;
+        let tile = [0, 1].map(|a| [lanes * paths::RUN, warps * 2][a] >> target.axes[a].shift);
+        return (&modules::REPACK[3 * to as usize + from as usize], REPACK_THREADS, tile);
+    }
+    let strips = |module| {
+        let height = strip_height(size[0].div_ceil(STRIP_WIDTH) * jobs.len() as u32, size[1]);
+        (module, [STRIP_WIDTH, 1], [STRIP_WIDTH, height])
+    };
+    let usual = |module| match family {
+        Family::Table => (module, TILE_THREADS, [TILE_THREADS[0], TILE_THREADS[1] * ROWS]),
+        _ => strips(module),
+    };
+    let (index, reader) = (family as usize, usize::from(jobs[0].reader));
+    let are_alike = jobs.iter().all(|job| job.reader == jobs[0].reader);
+    match family {
+        _ if target.has(flag::YUV) => (&modules::YUV[index], TILE_THREADS, TILE_THREADS),
+        _ if target.has(flag::ARRAY) => usual(&modules::SURFACE[index]),
+        Family::Table if are_alike && jobs.iter().all(paths::goes_down) => {
+            let module = &modules::DOWN[usize::from(Reader::Words.reads(&jobs[0]))];
+            (module, [STRIP_WIDTH, 1], [STRIP_WIDTH, ROWS])
+        }
+        Family::Linear if are_alike && jobs.iter().all(paths::grows) => {
+            strips(&modules::GROW[reader])
+        }
+        _ if are_alike => usual(&modules::MEMORY[index][reader]),
+        Family::Point | Family::Linear if !jobs.iter().any(|job| Reader::Any.reads(job)) => {
+            strips(&modules::MIXED[index])
+        }
+        _ => usual(&modules::MEMORY[index][Reader::Any as usize]),
+    }
 }
 
 pub(super) fn run(launch: Launch, queue: &Queue, tables: &mut Tables) -> Result<()> {
@@ -107,22 +83,59 @@ pub(super) fn run(launch: Launch, queue: &Queue, tables: &mut Tables) -> Result<
         [job] => parameters.job = *job,
         _ => parameters.jobs = tables.list(queue, bytemuck::cast_slice(jobs))?,
     }
-    let alike = jobs.iter().all(|job| job.reader == jobs[0].reader);
-    let reader = if alike { usize::from(jobs[0].reader) } else { Reader::Any as usize };
-    // A thread makes one chroma block of YUV, and a column of anything else.
-    let [x, y] =
-        target.axes.map(|axis| ((axis.length + axis.skew) as u32).div_ceil(1 << axis.shift));
-    let module = match family as usize {
-        family if target.has(flag::YUV) => &YUV[family],
-        family if target.has(flag::ARRAY) => &SURFACE[family],
-        family => &MEMORY[family][reader],
-    };
-    let (threads, rows) = match family {
-        _ if target.has(flag::YUV) => (TILE_THREADS, TILE_THREADS[1]),
-        Family::Table => (TILE_THREADS, TILE_THREADS[1] * ROWS),
-        _ => ([STRIP_WIDTH, 1], strip_height(x.div_ceil(STRIP_WIDTH) * jobs.len() as u32, y)),
-    };
-    parameters.strip_height = rows;
-    let grid = [x.div_ceil(threads[0]), y.div_ceil(rows), jobs.len() as u32];
+    // In chroma blocks, for YUV.
+    let size = target.axes.map(|axis| ((axis.length + axis.skew) as u32).div_ceil(1 << axis.shift));
+    let (module, threads, tile) = choose(family, jobs, &target, size);
+    parameters.strip_height = tile[1];
+    let grid = [size[0].div_ceil(tile[0]), size[1].div_ceil(tile[1]), jobs.len() as u32];
     module.launch(queue, grid, threads, &parameters)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::modules::{DOWN, GROW, MEMORY, MIXED, REPACK};
+    use super::*;
+    use crate::convert::pixels::Pixels;
+    use crate::convert::plan::{self, Recolor, Sources, Tone};
+    use crate::format::Steps;
+    use crate::{Device, Filter, Format, FrameDesc, Image, Rect};
+
+    /// The kernel for 48x24 frames of these formats.
+    fn kernel(from: &[Format], to: Format, size: (u32, u32), filter: Filter) -> &'static str {
+        let pixels = |format, (width, height)| {
+            let image = Image::new(&Device::cpu(), FrameDesc::new(format, width, height)).unwrap();
+            Pixels::of_frame(&image.frame(), false)
+        };
+        let (to, steps, tone) = (pixels(to, size), Steps { filter, ..Steps::NONE }, Tone::NONE);
+        let from: Vec<_> = from.iter().map(|&format| pixels(format, (48, 24))).collect();
+        let job = |&from| plan::job(from, &to, Rect::whole(size), &steps, &Recolor::NONE, tone);
+        let (jobs, families): (Vec<_>, Vec<_>) = from.iter().map(job).unzip();
+        let sources = Sources::one(&from[0], &to, tone, false);
+        let target = plan::target(to, sources, steps.pad, tone, &Recolor::NONE);
+        choose(families[0], &jobs, &target, size.into()).0.ptx
+    }
+
+    #[test]
+    fn common_conversions_take_their_quick_kernels() {
+        use Filter::{Antialias, Bicubic, Bilinear};
+        use Format::{Bgr8, Bgra8, I420, Nv12, P010, Rgb8, Rgba8};
+        let (same, third) = ((48, 24), (16, 8));
+        let cases = [
+            (&[Bgra8][..], Bgr8, same, Bilinear, &REPACK[1]),
+            (&[Nv12], Rgb8, same, Bilinear, &REPACK[2]),
+            (&[Rgb8], Bgra8, same, Bilinear, &REPACK[3]),
+            (&[Rgba8], Bgra8, same, Bilinear, &REPACK[4]),
+            (&[Rgb8], Nv12, same, Bilinear, &REPACK[6]),
+            (&[Rgb8], Rgb8, third, Antialias, &DOWN[0]),
+            (&[Bgra8], Rgb8, third, Antialias, &DOWN[1]),
+            (&[Rgb8], Rgb8, third, Bicubic, &MEMORY[2][Reader::Bytes as usize]),
+            (&[I420], Rgb8, third, Bilinear, &MEMORY[0][Reader::Yuv as usize]),
+            (&[Nv12], Rgb8, (100, 50), Bilinear, &GROW[Reader::Nv12 as usize]),
+            (&[Nv12, Rgb8], Rgb8, (20, 10), Bilinear, &MIXED[1]),
+            (&[Nv12, P010], Rgb8, (20, 10), Bilinear, &MEMORY[1][Reader::Any as usize]),
+        ];
+        for (from, to, size, filter, wanted) in cases {
+            assert!(kernel(from, to, size, filter) == wanted.ptx, "{from:?} to {size:?} {to}");
+        }
+    }
 }

@@ -9,6 +9,11 @@
 INLINE float field(u32 word, u32 selector) { return __uint_as_float(__byte_perm(word, 0x4B000000, selector)) - 8388608.0f; }
 INLINE float small(u32 value) { return __uint_as_float(value | 0x4B000000) - 8388608.0f; }
 
+// Quicker still: a byte in bits 16 to 23 is a float already, though 2^133 times too small. That is
+// past a float's range, so a factor makes up for it in two steps.
+INLINE float tiny(u32 word, int byte) { return __uint_as_float(__byte_perm(word, 0, 0x4044 + 0x100 * byte)); }
+constexpr float TINY_LOW = 0x1p100f, TINY_HIGH = 0x1p33f;
+
 INLINE float4 fetch(u64 texture, int x, int y) {
     float4 t;
     asm("tex.2d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
@@ -102,21 +107,26 @@ struct Texture : Reader<Texture> {
     }
 };
 
-// U and V are interpolated together, in the two halves of a word, in sixteenths.
-struct Nv12 {
-    static constexpr bool FLOATS = false;
-
-    u64 pairs;
-    u32 spread;
+// From 8-bit YUV to RGB. No standard matrix has U in red or V in blue.
+struct YuvMatrix {
     float m[3][4];
 
-    INLINE Nv12() {
-        u64 u = job.channels[1].base;
-        pairs = u & ~1ull;
-        spread = u & 1 ? 0x4041 : 0x4140;
+    INLINE YuvMatrix(const Job& job) {
         for (int r = 0; r < 3; r++)
-            for (int c = 0; c < 4; c++) m[r][c] = job.matrix[r][c] * (c == 1 || c == 2 ? 0.0625f : 1.0f);
+            for (int c = 0; c < 4; c++) m[r][c] = c == 3 ? job.matrix[r][c] : job.matrix[r][c] * TINY_LOW * TINY_HIGH;
     }
+
+    // `y` is tiny, and `uv` has U and V in its two halves, in 256ths.
+    INLINE float4 rgb(float y, u32 uv) const {
+        float u = __uint_as_float(__byte_perm(uv, 0, 0x4104)), v = __uint_as_float(__byte_perm(uv, 0, 0x4324));
+        return {__saturatef(m[0][0] * y + (m[0][2] * v + m[0][3])), __saturatef(dot(m[1], {y, u, v, 0.0f})),
+                __saturatef(m[2][0] * y + (m[2][1] * u + m[2][3])), 0.0f};
+    }
+};
+
+// What the readers of YUV share. `Self` says where a column is, and loads from it.
+template <class Self, class Place> struct YuvReader {
+    static constexpr bool FLOATS = false;
 
     struct __align__(16) Row {
         int luma;
@@ -125,53 +135,95 @@ struct Nv12 {
     INLINE static Row row(int j) { return {j, Chroma::of(job.axes[1], j)}; }
 
     struct Column {
-        u64 luma, low, high;
+        Place luma, low, high;
         int share;
     };
     INLINE Column column(int i) const {
         Chroma c = Chroma::of(job.axes[0], i);
-        return {luma_column(i), chroma_column(c.low), chroma_column(c.high), c.share};
+        return {self().luma_column(i), self().chroma_column(c.low), self().chroma_column(c.high), c.share};
     }
 
     INLINE float4 at(const Column& column, const Row& row) const {
-        return rgb(column.luma, row, chroma(column.low, row), chroma(column.high, row), column.share);
+        return self().rgb(column.luma, row.luma, self().chroma(column.low, row.chroma), self().chroma(column.high, row.chroma), column.share);
     }
 
     // Neighbouring pixels lie between the same two chroma columns.
     struct Pair {
-        u64 luma[2], low, high;
+        Place luma[2], low, high;
         int share[2];
     };
     INLINE Pair pair(int a, int b) const {
         int qa = Chroma::quarters(job.axes[0], a), qb = Chroma::quarters(job.axes[0], b);
         int low = min(qa, qb) >> 2, high = (max(qa, qb) + 3) >> 2;
-        return {{luma_column(a), luma_column(b)}, chroma_column(low), chroma_column(high), {qa - 4 * low, qb - 4 * low}};
+        return {{self().luma_column(a), self().luma_column(b)}, self().chroma_column(low), self().chroma_column(high), {qa - 4 * low, qb - 4 * low}};
     }
 
     INLINE void at(const Pair& pair, const Row& row, float4& a, float4& b) const {
-        u32 low = chroma(pair.low, row), high = chroma(pair.high, row);
-        a = rgb(pair.luma[0], row, low, high, pair.share[0]);
-        b = rgb(pair.luma[1], row, low, high, pair.share[1]);
+        auto low = self().chroma(pair.low, row.chroma), high = self().chroma(pair.high, row.chroma);
+        a = self().rgb(pair.luma[0], row.luma, low, high, pair.share[0]);
+        b = self().rgb(pair.luma[1], row.luma, low, high, pair.share[1]);
     }
 
     INLINE float4 finish(float4 p) const { return {p.x, p.y, p.z, 1.0f}; }
 
   private:
-    INLINE u64 luma_column(int i) const { return advance(job.channels[0].base, i, job.channels[0].step[0]); }
-    INLINE u64 chroma_column(int i) const { return advance(pairs, i, job.channels[1].step[0]); }
+    INLINE const Self& self() const { return static_cast<const Self&>(*this); }
+};
 
-    INLINE u32 chroma(u64 column, const Row& row) const {
-        auto load = [&](int j) { return __byte_perm(load_u16(advance(column, j, job.channels[1].step[1])), 0, spread); };
-        return load(row.chroma.low) * (4 - row.chroma.share) + load(row.chroma.high) * row.chroma.share;
+// Bytes in memory. U and V are interpolated together, in the two halves of a word, and where they
+// are PAIRED, loaded together.
+template <bool PAIRED> struct YuvBytes : YuvReader<YuvBytes<PAIRED>, u64> {
+    YuvMatrix matrix{job};
+    u32 spread = job.channels[1].base & 1 ? 0x4041 : 0x4140;
+    i64 to_v = job.channels[2].base - job.channels[1].base;
+
+    INLINE u64 luma_column(int i) const { return advance(job.channels[0].base, i, job.channels[0].step[0]); }
+    INLINE u64 chroma_column(int i) const { return advance(job.channels[1].base & ~(u64)PAIRED, i, job.channels[1].step[0]); }
+
+    INLINE u32 chroma(u64 column, const Chroma& rows) const {
+        auto load = [&](int j) {
+            u64 address = advance(column, j, job.channels[1].step[1]);
+            return PAIRED ? __byte_perm(load_u16(address), 0, spread) : load_u8(address) + 0x10000 * load_u8(address + to_v);
+        };
+        return load(rows.low) * (4 - rows.share) + load(rows.high) * rows.share;
     }
 
-    INLINE float4 rgb(u64 luma, const Row& row, u32 low, u32 high, int share) const {
-        u32 uv = low * (4 - share) + high * share;
-        float y = small(load_u8(advance(luma, row.luma, job.channels[0].step[1])));
-        float u = field(uv, 0x7410), v = field(uv, 0x7432);
-        // No standard matrix has U in red or V in blue.
-        return {__saturatef(m[0][0] * y + (m[0][2] * v + m[0][3])), __saturatef(dot(m[1], {y, u, v, 0.0f})),
-                __saturatef(m[2][0] * y + (m[2][1] * u + m[2][3])), 0.0f};
+    INLINE float4 rgb(u64 luma, int j, u32 low, u32 high, int share) const {
+        float y = __uint_as_float(load_u8(advance(luma, j, job.channels[0].step[1])) << 16);
+        return matrix.rgb(y, low * (64 - 16 * share) + high * (16 * share));
+    }
+};
+
+using Nv12 = YuvBytes<true>;
+using Yuv = YuvBytes<false>;
+
+// An array of luma, and one of chroma pairs.
+struct Video : YuvReader<Video, int> {
+    // For the chroma in the order that it is stored.
+    float m[3][4];
+
+    INLINE Video() {
+        bool v_first = job.channels[1].step[1] & 0xff;
+        for (int r = 0; r < 3; r++)
+            for (int c = 0; c < 4; c++) m[r][c] = job.matrix[r][v_first && (c == 1 || c == 2) ? 3 - c : c];
+    }
+
+    INLINE int luma_column(int i) const { return i; }
+    INLINE int chroma_column(int i) const { return i; }
+
+    INLINE static float2 between(float2 a, float2 b, int quarters) {
+        float share = 0.25f * small(quarters);
+        return {a.x + share * (b.x - a.x), a.y + share * (b.y - a.y)};
+    }
+
+    INLINE float2 chroma(int i, const Chroma& rows) const {
+        float4 low = fetch(job.channels[1].base, i, rows.low), high = fetch(job.channels[1].base, i, rows.high);
+        return between({low.x, low.y}, {high.x, high.y}, rows.share);
+    }
+
+    INLINE float4 rgb(int i, int j, float2 low, float2 high, int share) const {
+        float2 uv = between(low, high, share);
+        return saturate(mix(m, {fetch(job.channels[0].base, i, j).x, uv.x, uv.y, 0.0f}));
     }
 };
 

@@ -1,0 +1,38 @@
+// Where an output pixel is: in the content or the padding, in the source, and in the target.
+#pragma once
+#include "job.cuh"
+#include "write.cuh"
+
+// mod.rs launches with these numbers.
+enum { LANES = 32, WARPS = 8, ROWS = 4, STRIP_WIDTH = 128, MAX_STRIP_HEIGHT = 32 };
+
+#ifdef STORE_SURFACE
+#define TO_ARRAY true
+#else
+#define TO_ARRAY false
+#endif
+
+INLINE bool in_content(const Axis& axis, int output) { return (u32)(output - axis.start) < (u32)axis.count; }
+
+// Padding borrows the nearest content's index, so that loads need no branch.
+INLINE int content_index(const Axis& axis, int output) { return clamp(output - axis.start, 0, axis.count - 1); }
+
+INLINE i64 position(const Axis& axis, int output) { return axis.first + (u32)content_index(axis, output) * (u64)axis.step; }
+
+INLINE float4 padding(const Target& target) { return {target.pad[0], target.pad[1], target.pad[2], target.pad[3]}; }
+
+INLINE Place<TO_ARRAY> place_of(const Target& target, int u, int v) {
+    return {target, target.channels[0], stored(target.axes[0], u), stored(target.axes[1], v)};
+}
+
+// One axis's taps, laid out as ../taps.rs says.
+struct Table {
+    u64 address;
+    int count, taps;
+
+    INLINE Table(u64 tables, const Axis& axis) : address(tables + 4ull * axis.table), count(axis.count), taps(word(0)) {}
+
+    INLINE u32 word(int index) const { return __ldg(reinterpret_cast<const u32*>(address) + index); }
+    INLINE int first(int index) const { return word(1 + index); }
+    INLINE float weight(int index, int tap) const { return __uint_as_float(word(1 + (tap + 1) * count + index)); }
+};

@@ -1,0 +1,80 @@
+//! The compiled kernels. Each name is `store-family-reader`; `scripts/ptx` reads them from here.
+
+use crate::device::cuda::Module;
+
+macro_rules! modules {
+    ($($name:literal),+) => {
+        [$(Module::new(concat!(include_str!(concat!("../ptx/", $name, ".ptx")), "\0"), c"convert")),+]
+    };
+}
+
+/// By family and reader.
+pub(super) static MEMORY: [[Module; 7]; 3] = [
+    modules!(
+        "memory-point-any",
+        "memory-point-bytes",
+        "memory-point-words",
+        "memory-point-nv12",
+        "memory-point-yuv",
+        "memory-point-texture",
+        "memory-point-video"
+    ),
+    modules!(
+        "memory-linear-any",
+        "memory-linear-bytes",
+        "memory-linear-words",
+        "memory-linear-nv12",
+        "memory-linear-yuv",
+        "memory-linear-texture",
+        "memory-linear-video"
+    ),
+    modules!(
+        "memory-table-any",
+        "memory-table-bytes",
+        "memory-table-words",
+        "memory-table-nv12",
+        "memory-table-yuv",
+        "memory-table-texture",
+        "memory-table-video"
+    ),
+];
+/// For the linear family where y does not shrink, by reader.
+pub(super) static GROW: [Module; 7] = modules!(
+    "memory-grow-any",
+    "memory-grow-bytes",
+    "memory-grow-words",
+    "memory-grow-nv12",
+    "memory-grow-yuv",
+    "memory-grow-texture",
+    "memory-grow-video"
+);
+/// By family.
+pub(super) static MIXED: [Module; 2] = modules!("memory-point-mixed", "memory-linear-mixed");
+pub(super) static SURFACE: [Module; 3] =
+    modules!("surface-point-any", "surface-linear-any", "surface-table-any");
+pub(super) static YUV: [Module; 2] = modules!("yuv-point-any", "yuv-linear-any");
+/// For bytes, and for words.
+pub(super) static DOWN: [Module; 2] = modules!("memory-down-bytes", "memory-down-words");
+/// From bytes, words and NV12, to bytes, to words and to NV12.
+pub(super) static REPACK: [Module; 8] = modules!(
+    "bytes-repack-bytes",
+    "bytes-repack-words",
+    "bytes-repack-nv12",
+    "words-repack-bytes",
+    "words-repack-words",
+    "words-repack-nv12",
+    "nv12-repack-bytes",
+    "nv12-repack-words"
+);
+
+/// The family of the module that has this text, with its NUL.
+#[cfg(feature = "unstable-twin")]
+pub(in crate::convert) fn family_of(ptx: &[u8]) -> Option<super::Family> {
+    use super::Family::{Linear, Point, Table};
+    [(Point, &REPACK[..]), (Linear, &GROW), (Table, &DOWN)].into_iter().find_map(|(family, own)| {
+        let index = family as usize;
+        let others = [&MIXED[..], &SURFACE, &YUV].into_iter().filter_map(|all| all.get(index));
+        let mut modules = own.iter().chain(&MEMORY[index]).chain(others);
+        modules.any(|module| module.ptx.as_bytes() == ptx).then_some(family)
+    })
+}

@@ -1,0 +1,153 @@
+//! Which fast kernels can do a job.
+
+use crate::convert::job::{Channel, Job, Target, curve, flag, sample};
+use crate::convert::taps;
+
+/// How a kernel loads its source. `Any` takes every job; the rest are fast paths. `job.cuh` has
+/// the same order.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::convert) enum Reader {
+    Any,
+    /// Bytes with any steps and no alpha, such as RGB.
+    Bytes,
+    /// Four bytes to an aligned word, such as BGRA.
+    Words,
+    /// As `Yuv`, with chroma in aligned pairs.
+    Nv12,
+    /// Bytes of YUV, whose chroma is not centre-sited along x.
+    Yuv,
+    /// An array with one pixel to an element.
+    Texture,
+    /// An array of luma and one of chroma pairs, sited as for `Yuv`, and not turned.
+    Video,
+}
+
+impl Reader {
+    pub fn fastest_for(job: &Job) -> Self {
+        let [luma, u, v, _] = job.channels;
+        let fills_texels = |c: Channel| c.step[0] == 1 << (c.step[1] >> 8);
+        // Only the linear family needs this siting, and an exchanged job never runs in it.
+        let is_plain_yuv =
+            job.has(flag::CLAMP) && (job.axes[0].chroma_offset == 0 || job.has(flag::EXCHANGED));
+        match (u32::from(job.sample), job.has(flag::ARRAY), job.has(flag::YUV)) {
+            _ if u32::from(job.curve) != curve::NONE || job.has(flag::BAYER) => Self::Any,
+            (sample::U8, false, false) if !job.has_alpha() => Self::Bytes,
+            (sample::WORD8, false, _) => Self::Words,
+            (sample::U8, false, true) if is_plain_yuv && are_pairs(u, v) => Self::Nv12,
+            (sample::U8, false, true) if is_plain_yuv && u.step == v.step => Self::Yuv,
+            (kind, true, false) if kind != sample::WORD10 && fills_texels(luma) => Self::Texture,
+            (_, true, true)
+                if is_plain_yuv
+                    && !job.has(flag::TRANSPOSED)
+                    && (u.base == v.base && u.base != luma.base)
+                    && (fills_texels(luma) && fills_texels(u)) =>
+            {
+                Self::Video
+            }
+            _ => Self::Any,
+        }
+    }
+
+    pub(super) fn reads(self, job: &Job) -> bool {
+        job.reader == self as u8
+    }
+}
+
+fn are_pairs(u: Channel, v: Channel) -> bool {
+    let low = u.base.min(v.base) as i64 | i64::from(u.step[0] | u.step[1]);
+    u.base.abs_diff(v.base) == 1 && u.step == v.step && low % 2 == 0
+}
+
+/// The first of red, green and blue in memory, and a bit for each one's distance from it.
+fn spread(channels: &[Channel; 4]) -> (Channel, u32) {
+    let rgb = &channels[..3];
+    let lowest = *rgb.iter().min_by_key(|c| c.base).expect("there are three");
+    (lowest, rgb.iter().fold(0, |bits, c| bits | 1 << (c.base - lowest.base).min(8)))
+}
+
+/// Whether each output row is at most one source row on from the last.
+pub(super) fn grows(job: &Job) -> bool {
+    job.axes[1].count >= job.axes[1].length
+}
+
+/// Whether `down.cuh` can do a job of the table family.
+pub(super) fn goes_down(job: &Job) -> bool {
+    let (Channel { step: [size, _], .. }, bytes) = spread(&job.channels);
+    (Reader::Bytes.reads(job) && (1..=4).contains(&size) && bytes >> size == 0
+        || Reader::Words.reads(job) && size == 4)
+        && !job.has(flag::EXCHANGED)
+        && !job.axes.iter().any(taps::overshoots)
+}
+
+/// The pixels that a thread of `repack.cu` takes from a row.
+pub(super) const RUN: u32 = 8;
+
+/// How `repack.cu` loads or stores rows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Packing {
+    Bytes,
+    Words,
+    Nv12,
+}
+
+impl Packing {
+    /// `origin` is the first stored column. Every load and store of a run must be aligned.
+    fn of(channels: &[Channel; 4], kind: u32, is_yuv: bool, origin: i32) -> Option<Self> {
+        let fits = |channel: Channel, first: i32, size: i32, alignment: u64| {
+            channel.step[0] == size
+                && (channel.address(first, 0) | channel.step[1] as u64).is_multiple_of(alignment)
+        };
+        let ([first, u, v, _], (lowest, bytes)) = (*channels, spread(channels));
+        let pairs = Channel { base: u.base.min(v.base), ..u };
+        match (kind, is_yuv) {
+            (sample::U8, false) if bytes == 0b111 && fits(lowest, origin, 3, 8) => {
+                Some(Self::Bytes)
+            }
+            (sample::WORD8, false) if fits(first, origin, 4, 16) => Some(Self::Words),
+            (sample::U8, true)
+                if are_pairs(u, v)
+                    && origin % 2 == 0
+                    && (fits(first, origin, 1, 8) && fits(pairs, origin / 2, 2, 8)) =>
+            {
+                Some(Self::Nv12)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Whether the matrix only multiplies by `gain`.
+fn only_scales(matrix: &[[f32; 4]; 3], gain: f32) -> bool {
+    let wanted = |row, column| if row == column { gain } else { 0.0 };
+    (0..3).all(|row| (0..4).all(|column| matrix[row][column] == wanted(row, column)))
+}
+
+/// How `repack.cu` would load and store, if it can do this job of the point family.
+pub(super) fn repacking(job: &Job, target: &Target) -> Option<(Packing, Packing)> {
+    let ([x, y], [to_x, to_y]) = (&job.axes, &target.axes);
+    let is_same_size = [(x, to_x), (y, to_y)]
+        .iter()
+        .all(|(from, to)| from.length == to.length && from.count == to.length);
+    let is_in_runs =
+        (x.length as u32).is_multiple_of(RUN) && (x.direction, to_x.direction) == (1, 1);
+    let is_fast = [Reader::Bytes, Reader::Words, Reader::Nv12].iter().any(|it| it.reads(job));
+    if !(is_same_size && is_in_runs && is_fast) || target.has(flag::ARRAY) {
+        return None;
+    }
+    let from = Packing::of(&job.channels, job.sample.into(), job.has(flag::YUV), x.origin)?;
+    let to = Packing::of(&target.channels, target.sample, target.has(flag::YUV), to_x.origin)?;
+    let can_load = match from {
+        Packing::Nv12 => x.chroma_scale == 2 && to != Packing::Nv12,
+        _ => only_scales(&job.matrix, 1.0 / 255.0),
+    };
+    let keeps_alpha = match job.has_alpha() {
+        true => (job.alpha, target.alpha) == ([1.0 / 255.0, 0.0], [255.0, 0.0]),
+        false => target.alpha[0] + target.alpha[1] == 255.0,
+    };
+    let can_store = match to {
+        Packing::Bytes => target.count == 3 && only_scales(&target.matrix, 255.0),
+        Packing::Words => target.count == 4 && only_scales(&target.matrix, 255.0) && keeps_alpha,
+        Packing::Nv12 => (to_x.shift, to_y.shift, to_y.skew, to_y.length % 2) == (1, 1, 0, 0),
+    };
+    (can_load && can_store).then_some((from, to))
+}

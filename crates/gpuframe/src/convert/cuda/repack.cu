@@ -1,0 +1,195 @@
+// One 8-bit picture to another format at the same size, where rows are whole, aligned runs.
+//
+// There is little to compute, so all that counts is wide loads and stores. A thread takes RUN
+// pixels of two rows, and holds each as a word with red in its low byte. Each module is this file
+// with one STORE_* and a READER, and paths.rs says which conversions they can do.
+#include "job.cuh"
+#include "read.cuh"
+
+// mod.rs launches with these numbers.
+enum { LANES = 32, WARPS = 4, RUN = 8 };
+
+// `Parameters`, with a job that stays where it is.
+struct Single {
+    Target target;
+    Job job;
+    u64 unused[3];
+};
+static_assert(sizeof(Single) == sizeof(Parameters), "job.cuh has another size");
+
+// Not __ldg, as an edit in place writes what it has read.
+INLINE uint2 load_pair(u64 address) {
+    uint2 v;
+    asm volatile("ld.global.v2.u32 {%0, %1}, [%2];" : "=r"(v.x), "=r"(v.y) : "l"(address));
+    return v;
+}
+
+INLINE uint4 load_four(u64 address) {
+    uint4 v;
+    asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];" : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w) : "l"(address));
+    return v;
+}
+
+INLINE void store(u64 address, uint2 v) { asm volatile("st.global" CACHE_ ".v2.u32 [%0], {%1, %2};" ::"l"(address), "r"(v.x), "r"(v.y)); }
+
+INLINE u64 address_of(u64 base, const Channel& like, int i, int j) { return advance(advance(base, i, like.step[0]), j, like.step[1]); }
+
+INLINE u64 lowest(const Channel (&c)[4]) { return min(c[0].base, min(c[1].base, c[2].base)); }
+
+// Rounds a value from 0 to 1 to a code, which as a denormal's bits is a clean integer.
+INLINE u32 code(float value) { return __float_as_uint(value * __uint_as_float(255)); }
+
+template <class R> struct Run;
+
+template <> struct Run<Words> {
+    uint4 words[2];
+
+    INLINE Run(const Job& job, int i, int j) {
+        u64 address = address_of(job.channels[0].base, job.channels[0], i, j);
+        words[0] = load_four(address), words[1] = load_four(address + 16);
+    }
+
+    INLINE u32 pixel(const Job& job, int n) const {
+        u32 selector = 0;
+        for (int c = 0; c < 4; c++) selector |= job.shifts[c] >> 3 << 4 * c;
+        uint4 four = words[n / 4];
+        return __byte_perm(n & 2 ? (n & 1 ? four.w : four.z) : (n & 1 ? four.y : four.x), 0, selector);
+    }
+};
+
+template <> struct Run<Bytes> {
+    u32 words[7] = {};
+
+    INLINE Run(const Job& job, int i, int j) {
+        u64 address = address_of(lowest(job.channels), job.channels[0], i, j);
+        for (int k = 0; k < 3; k++) {
+            uint2 pair = load_pair(address + 8 * k);
+            words[2 * k] = pair.x, words[2 * k + 1] = pair.y;
+        }
+    }
+
+    INLINE u32 pixel(const Job& job, int n) const {
+        u32 selector = 3 * n % 4 * 0x111;
+        for (int c = 0; c < 3; c++) selector += (u32)(job.channels[c].base - lowest(job.channels)) << 4 * c;
+        return __byte_perm(words[3 * n / 4], words[3 * n / 4 + 1], selector);
+    }
+};
+
+template <> struct Run<Nv12> {
+    uint2 luma, chroma[2];
+    u32 next[2];
+    int share;
+
+    INLINE Run(const Job& job, int i, int j) {
+        luma = load_pair(address_of(job.channels[0].base, job.channels[0], i, j));
+        Chroma rows = Chroma::of(job.axes[1], j);
+        share = rows.share;
+        for (int k = 0; k < 2; k++) {
+            u64 address = address_of(job.channels[1].base & ~1ull, job.channels[1], i / 2, k ? rows.high : rows.low);
+            chroma[k] = load_pair(address);
+            next[k] = load_u16(address + (i / 2 + RUN / 2 > job.axes[0].chroma_high ? RUN - 2 : RUN));
+        }
+    }
+
+    // Chroma sample n, interpolated along y, in 128ths.
+    INLINE u32 half(const Job& job, int n) const {
+        u32 spread = (job.channels[1].base & 1 ? 0x4041 : 0x4140) + n % 2 * 0x202;
+        auto of = [&](int k) { return __byte_perm(n < 2 ? chroma[k].x : n < 4 ? chroma[k].y : next[k], 0, spread); };
+        return of(0) * (128 - 32 * share) + of(1) * (32 * share);
+    }
+
+    INLINE u32 pixel(const Job& job, int n) const {
+        bool between = n % 2 && job.axes[0].chroma_mask == ~0;
+        u32 own = half(job, n / 2), uv = own + (between ? half(job, n / 2 + 1) : own);
+        float4 p = YuvMatrix(job).rgb(tiny(n < 4 ? luma.x : luma.y, n % 4), uv);
+        return code(p.x) + 0x100 * code(p.y) + 0x10000 * code(p.z);
+    }
+};
+
+#if defined(STORE_NV12)
+
+INLINE u32 pack(u32 a, u32 b, u32 c, u32 d) { return a + 0x100 * b + 0x10000 * c + 0x1000000 * d; }
+
+INLINE void put(const Job&, const Target& target, int u, int v, const u32 (&pixels)[2][RUN]) {
+    if (u >= target.axes[0].length) return;
+    auto encode = [&](int channel, float weight, float4 p) {
+        const float(&m)[4] = target.matrix[channel];
+        auto factor = [&](int c) { return m[c] * (weight / (255 * 255) * TINY_LOW) * TINY_HIGH; };
+        return code(__saturatef(dot({factor(0), factor(1), factor(2), m[3] * (1.0f / 255)}, p)));
+    };
+    const int i = target.axes[0].origin + u;
+    float4 sums[RUN / 2] = {};
+#pragma unroll
+    for (int r = 0; r < 2; r++) {
+        u32 y[RUN];
+#pragma unroll
+        for (int n = 0; n < RUN; n++) {
+            float4 p = {tiny(pixels[r][n], 0), tiny(pixels[r][n], 1), tiny(pixels[r][n], 2), 0.0f};
+            sums[n / 2] = r == 0 && n % 2 == 0 ? p : add_weighted(sums[n / 2], 1.0f, p);
+            y[n] = encode(0, 1.0f, p);
+        }
+        u64 address = address_of(target.channels[0].base, target.channels[0], i, stored(target.axes[1], v + r));
+        store(address, {pack(y[0], y[1], y[2], y[3]), pack(y[4], y[5], y[6], y[7])});
+    }
+    auto two = [&](int n) {
+        u32 word = pack(encode(1, 0.25f, sums[n]), encode(2, 0.25f, sums[n]), encode(1, 0.25f, sums[n + 1]), encode(2, 0.25f, sums[n + 1]));
+        return __byte_perm(word, 0, target.channels[1].base & 1 ? 0x2301 : 0x3210);
+    };
+    store(address_of(target.channels[1].base & ~1ull, target.channels[1], i / 2, stored(target.axes[1], v) >> 1), {two(0), two(2)});
+}
+
+#else
+
+#if defined(STORE_WORDS)
+enum { PAIRS = RUN / 2 };
+
+INLINE u32 stored_word(const Job& job, const Target& target, const u32 (&pixels)[RUN], int n) {
+    u32 selector = 0;
+    for (int c = 0; c < 4; c++) selector |= (c == 3 && job.alpha[0] == 0.0f ? 4 : c) << (target.shifts[c] >> 1);
+    return __byte_perm(pixels[n], 255, selector);
+}
+#else
+enum { PAIRS = RUN * 3 / 8 };
+
+INLINE u32 stored_word(const Job&, const Target& target, const u32 (&pixels)[RUN], int n) {
+    u32 order = 0;
+    for (int c = 0; c < 3; c++) order |= c << 4 * (u32)(target.channels[c].base - lowest(target.channels));
+    return __byte_perm(pixels[4 * n / 3], pixels[4 * n / 3 + 1], (order | (order + 0x444) << 12) >> 4 * (n % 3));
+}
+#endif
+
+// A thread's own words would half fill many sectors, so a warp passes them round first.
+INLINE void put(const Job& job, const Target& target, int u, int v, const u32 (&pixels)[2][RUN]) {
+    __shared__ uint2 staged[WARPS][2][LANES * PAIRS];
+    const int lane = threadIdx.x, left = u - lane * RUN, pairs = (target.axes[0].length - left) / RUN * PAIRS;
+#pragma unroll
+    for (int r = 0; r < 2; r++) {
+#pragma unroll
+        for (int k = 0; k < PAIRS; k++)
+            staged[threadIdx.y][r][lane * PAIRS + k] = {stored_word(job, target, pixels[r], 2 * k), stored_word(job, target, pixels[r], 2 * k + 1)};
+    }
+    __syncwarp();
+#pragma unroll
+    for (int r = 0; r < 2; r++) {
+        u64 address = address_of(lowest(target.channels) + 8 * lane, target.channels[0], target.axes[0].origin + left, stored(target.axes[1], v + r));
+#pragma unroll
+        for (int k = 0; k < PAIRS; k++)
+            if (k * LANES + lane < pairs && v + r < target.axes[1].length) store(address + 8 * LANES * k, staged[threadIdx.y][r][k * LANES + lane]);
+    }
+}
+
+#endif
+
+extern "C" __global__ void convert(const Single single) {
+    const Job& job = single.job;
+    const Axis &x = job.axes[0], &y = job.axes[1];
+    const int u = (blockIdx.x * LANES + threadIdx.x) * RUN, v = (blockIdx.y * WARPS + threadIdx.y) * 2;
+    if (v >= y.count) return;
+    // Past an edge a thread repeats its warp's last pixels, and does not store them.
+    const int i = x.origin + min(u, x.count - RUN);
+    const Run<READER> runs[2] = {{job, i, stored(y, v)}, {job, i, stored(y, min(v + 1, y.count - 1))}};
+    u32 pixels[2][RUN];
+#pragma unroll
+    for (int n = 0; n < 2 * RUN; n++) pixels[n / RUN][n % RUN] = runs[n / RUN].pixel(job, n % RUN);
+    put(job, single.target, u, v, pixels);
+}

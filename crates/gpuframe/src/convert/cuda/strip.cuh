@@ -1,0 +1,82 @@
+// Narrow filters into RGB or grey.
+#pragma once
+#include "sample.cuh"
+
+// Has `fill` give each ROWS pixels of column `u` that hold any content, from the top down, and
+// stores them.
+template <class F> INLINE void make_column(const Parameters& parameters, int u, int top, F fill) {
+    const Target& target = parameters.target;
+    const int height = min(parameters.strip_height, target.axes[1].length - top);
+    const int begin = job.axes[1].start - top, end = in_content(job.axes[0], u) ? begin + job.axes[1].count : begin - MAX_STRIP_HEIGHT;
+    auto place = place_of(target, u, top);
+#pragma unroll 1
+    for (int row = 0; row < height; row += ROWS) {
+        float4 pixels[ROWS];
+        if (row + ROWS > begin && row < end) fill(row, pixels);
+        if (row < begin || row + ROWS > end) {
+#pragma unroll
+            for (int r = 0; r < ROWS; r++)
+                if (row + r < begin || row + r >= end) pixels[r] = padding(target);
+        }
+        put_column(target, place, height - row, pixels);
+    }
+}
+
+// For a batch of unlike frames, where each block takes its own job's reader.
+struct Mixed;
+
+// A block makes a strip. Each row's share of the work is done once, by one thread: left to every
+// thread, it and not memory would bound the speed.
+template <class R> INLINE void make_strip(const Parameters& parameters, int u, int top) {
+    __shared__ __align__(16) typename Sampler<R>::Line lines[MAX_STRIP_HEIGHT];
+    if (threadIdx.x < MAX_STRIP_HEIGHT) lines[threadIdx.x] = Sampler<R>::line(top + threadIdx.x);
+    const Sampler<R> sampler(u);
+    __syncthreads();
+    if (u >= parameters.target.axes[0].length) return;
+#ifdef FAMILY_GROW
+    // Source rows `held` and the next, filtered along x, serve several output rows.
+    int held = lines[0].index - 1;
+    float4 upper, lower = sampler.along(lines[0].a);
+    auto pixel = [&](const auto& line) {
+        if (line.index != held) held++, upper = lower, lower = sampler.along(line.b);
+        return sampler.reader.finish(sampler.blend(upper, lower, line.share));
+    };
+#else
+    auto pixel = [&](const auto& line) { return sampler.at(line); };
+#endif
+    make_column(parameters, u, top, [&](int row, float4* pixels) {
+#pragma unroll
+        for (int r = 0; r < ROWS; r++) pixels[r] = pixel(lines[row + r]);
+    });
+}
+
+template <class F> INLINE void with_own_sampler(int u, F work) {
+    switch (job.reader) {
+        case BYTES: return work(Sampler<Bytes>(u));
+        case WORDS: return work(Sampler<Words>(u));
+        case TEXTURE: return work(Sampler<Texture>(u));
+        case VIDEO: return work(Sampler<Video>(u));
+        default: return work(Sampler<Yuv>(u));
+    }
+}
+
+template <> INLINE void make_strip<Mixed>(const Parameters& parameters, int u, int top) {
+    // The largest kind of line.
+    __shared__ Sampler<Yuv>::Line room[MAX_STRIP_HEIGHT];
+    auto lines = [&](auto sampler) { return reinterpret_cast<typename decltype(sampler)::Line*>(room); };
+    if (threadIdx.x < MAX_STRIP_HEIGHT) with_own_sampler(u, [&](auto sampler) { lines(sampler)[threadIdx.x] = sampler.line(top + threadIdx.x); });
+    __syncthreads();
+    if (u >= parameters.target.axes[0].length) return;
+    make_column(parameters, u, top, [&](int row, float4* pixels) {
+        // Keeps the compiler from setting up every reader ahead of the loop, in registers that it lacks.
+        asm volatile("" : "+r"(u));
+        with_own_sampler(u, [&](auto sampler) {
+#pragma unroll
+            for (int r = 0; r < ROWS; r++) pixels[r] = sampler.at(lines(sampler)[row + r]);
+        });
+    });
+}
+
+INLINE void run(const Parameters& parameters) {
+    make_strip<READER>(parameters, blockIdx.x * STRIP_WIDTH + threadIdx.x, blockIdx.y * parameters.strip_height);
+}
