@@ -87,7 +87,7 @@ def contest(format: str) -> list[Row]:
         *(random.integers(256, size=smooth.shape, dtype=np.uint8) for _ in range(count)),
     ]
     if format == "nv12":
-        frames = [gf.frame(it[..., 0], format, color=gf.Color("bt601")) for it in inputs]
+        frames = [gf.frame(it[..., 0], format, color=gf.Color(matrix="bt601")) for it in inputs]
         ways = {"colours first": colours_first, "shrinking first": shrinking_first}
     else:
         frames, ways = [gf.frame(it, format) for it in inputs], {"resize and split": bgra}

@@ -35,7 +35,10 @@ def plan(job: Job) -> gf.Convert[gf.Tensor]:
 
 def frames(job: Job, batch: torch.Tensor, range: str = "limited") -> list[gf.Frame]:
     if job.format == "nv12":
-        return [gf.frame(it[..., 0], "nv12", color=gf.Color("bt601", range)) for it in batch]
+        return [
+            gf.frame(it[..., 0], "nv12", color=gf.Color(matrix="bt601", range=range))
+            for it in batch
+        ]
     return [gf.frame(it, job.format) for it in batch]
 
 

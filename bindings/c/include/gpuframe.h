@@ -1665,6 +1665,10 @@ gf_status gf_presenter_set_size(gf_presenter *presenter, uint32_t width, uint32_
 // Shows the last frame again. The Direct3D device is replaced if it is lost, or with `new_device`.
 gf_status gf_presenter_refresh(gf_presenter *presenter, bool new_device);
 
+// Says that WPF would not have the back buffer that was last taken, and why. The Direct3D device is
+// replaced. If the next is refused too, `gf_presenter_take` reports it, and tries come slowly.
+gf_status gf_presenter_refuse(gf_presenter *presenter, const char *reason);
+
 // Whether `gf_presenter_take` has something to give, or soon will.
 gf_status gf_presenter_is_pending(gf_presenter *presenter, bool *out);
 

@@ -271,6 +271,9 @@ internal static unsafe partial class Native
     public static extern ErrorCode gf_presenter_refresh(Handle @presenter, byte @new_device);
 
     [DllImport(Library, ExactSpelling = true, CallingConvention = CallingConvention.Cdecl)]
+    public static extern ErrorCode gf_presenter_refuse(Handle @presenter, byte* @reason);
+
+    [DllImport(Library, ExactSpelling = true, CallingConvention = CallingConvention.Cdecl)]
     public static extern ErrorCode gf_presenter_is_pending(Handle @presenter, byte* @out);
 
     [DllImport(Library, ExactSpelling = true, CallingConvention = CallingConvention.Cdecl)]
@@ -372,6 +375,7 @@ internal unsafe struct gf_frame_info
     public Format format;
     public gf_rect stored_rect;
     public byte is_writable;
+    public byte is_lent;
 
     public static gf_frame_info New() => new() { struct_size = (ulong)sizeof(gf_frame_info) };
 }

@@ -73,7 +73,7 @@ impl<'a> Frames<'a> {
         let Kind { format, size: (width, height), storage } = kind;
         let plane_size = |plane| format.plane_size(plane, width, height);
         match storage {
-            Storage::Pitched => Ok(Stored::Image(self.device.upload(picture)?)),
+            Storage::Pitched => Ok(Stored::Image(picture.to_image(format)?)),
             Storage::Unaligned => {
                 let pitch = plane_size(0).0 + format.plane_size(0, 1, 1).0;
                 let mut image = Image::new(self.device, kind.desc().pitch(pitch))?;

@@ -98,11 +98,11 @@ impl Bench<'_> {
     /// Slow waves, on which the libraries' ways of sampling make little difference.
     fn smooth(&self, desc: FrameDesc) -> Result<Buffer> {
         let (width, height) = (desc.width as usize, desc.height as usize);
-        let wave = |at| (128.0 + 90.0 * (at as f32 / 200.0).sin()) as u8;
-        let wave: Vec<_> = (0..width + height + 400).map(wave).collect();
+        let wave = |at| (128.0 + 90.0 * (at as f32 / 500.0).sin()) as u8;
+        let wave: Vec<_> = (0..width + height + 1000).map(wave).collect();
         let mut pixels = Vec::with_capacity(3 * width * height);
         for y in 0..height {
-            (0..width).for_each(|x| pixels.extend([wave[x], wave[y + 400], wave[(x + y) / 2]]));
+            (0..width).for_each(|x| pixels.extend([wave[x], wave[y + 1000], wave[(x + y) / 2]]));
         }
         let rgb = FrameDesc::new(Format::Rgb8, desc.width, desc.height);
         self.holding(desc, &self.device.upload(&Frame::from_host(&pixels, rgb)?)?)

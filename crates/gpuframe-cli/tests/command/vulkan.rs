@@ -69,7 +69,7 @@ fn the_benchmark_gives_a_figure_for_each_route() {
 #[test]
 fn a_section_that_fails_does_not_lose_the_others() {
     for folder in folders().filter(|folder| folder.device == "cpu") {
-        let outcome = folder.run("bench --only npp,ops --size 64x36");
+        let outcome = folder.run_with("bench --only npp,ops --size 64x36", &[]);
         assert!(outcome.stdout.contains("otsu"), "{}", outcome.stdout);
         outcome.says(1, &["npp", "needs CUDA"]);
     }

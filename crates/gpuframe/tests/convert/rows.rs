@@ -21,10 +21,11 @@ fn level_frame(rng: &mut Rng, format: Format, (width, height): (u32, u32)) -> St
     let desc = FrameDesc::new(format, left + width + right, top + height + bottom)
         .orientation(pick(rng, &Orientation::ALL[..4]))
         .color(random::color(rng, format));
-    let pitch = Stored::row_bytes(format, desc.width) + pick(rng, &[0, 0, 1, 4, 7]);
+    let sample = if format == P010 { 2 } else { 1 };
+    let pitch = Stored::row_bytes(format, desc.width) + sample * pick(rng, &[0, 0, 1, 4, 7]);
     let mut frame = Stored::noise(rng, desc.pitch(pitch));
     frame.crop = Some(Rect::new(left, top, width, height));
-    frame.lead = pick(rng, &[16, 16, 17, 19]);
+    frame.lead = 16 + sample * pick(rng, &[0, 0, 1, 3]);
     frame
 }
 

@@ -100,7 +100,7 @@ fn tall_batches_grow_and_shrink() {
         };
         let sources: Vec<_> = (0..1024).map(frame).collect();
         let steps = Steps { size: Some((1, 150)), ..Steps::NONE };
-        let encoding = Encoding::plain(DType::F32, Layout::Nchw, Channels::Rgb);
+        let encoding = Encoding::plain(DType::F32, Layout::Chw, Channels::Rgb);
         trial::to_tensor(device, &sources, &steps, &encoding)
     });
 }

@@ -36,8 +36,12 @@ INLINE u64 address_of(u64 base, const Channel& like, int i, int j) { return adva
 
 INLINE u64 lowest(const Channel (&c)[4]) { return min(c[0].base, min(c[1].base, c[2].base)); }
 
-// Rounds a value from 0 to 1 to a code, which as a denormal's bits is a clean integer.
-INLINE u32 code(float value) { return __float_as_uint(value * __uint_as_float(255)); }
+// Rounds a value from 0 to 1 to a code, in the low byte. Scaling to a denormal would give a clean
+// integer, but ptxas 13 drops terms from sums of such bits.
+INLINE u32 code(float value) { return __float_as_uint(value * 255.0f + 8388608.0f); }
+
+// The low byte of each.
+INLINE u32 pack(u32 a, u32 b) { return __byte_perm(a, b, 0x40); }
 
 template <class R> struct Run;
 
@@ -102,13 +106,13 @@ template <> struct Run<Nv12> {
         bool between = n % 2 && job.axes[0].chroma_mask == ~0;
         u32 own = half(job, n / 2), uv = own + (between ? half(job, n / 2 + 1) : own);
         float4 p = YuvMatrix(job).rgb(tiny(n < 4 ? luma.x : luma.y, n % 4), uv);
-        return code(p.x) + 0x100 * code(p.y) + 0x10000 * code(p.z);
+        return __byte_perm(pack(code(p.x), code(p.y)), code(p.z), 0x410);
     }
 };
 
 #if defined(STORE_NV12)
 
-INLINE u32 pack(u32 a, u32 b, u32 c, u32 d) { return a + 0x100 * b + 0x10000 * c + 0x1000000 * d; }
+INLINE u32 pack(u32 a, u32 b, u32 c, u32 d) { return __byte_perm(pack(a, b), pack(c, d), 0x5410); }
 
 INLINE void put(const Job&, const Target& target, int u, int v, const u32 (&pixels)[2][RUN]) {
     if (u >= target.axes[0].length) return;
