@@ -25,10 +25,10 @@ pub extern "C" fn gf_d3d11_link(
     options: In<gf_link_options>,
     out: Out<Handle<gf_texture>>,
 ) -> gf_status {
-    // SAFETY: the caller's promise.
     call(|| {
         out.fill(|| {
             on_windows!(
+                // SAFETY: the caller's promise.
                 unsafe { d3d11::link_with(resource, &options.options()?) }.map(gf_texture::of)
             )
         })
@@ -65,10 +65,10 @@ pub extern "C" fn gf_d3d9_link(
     options: In<gf_link_options>,
     out: Out<Handle<gf_texture>>,
 ) -> gf_status {
-    // SAFETY: the caller's promise.
     call(|| {
         out.fill(|| {
             on_windows!(
+                // SAFETY: the caller's promise.
                 unsafe { d3d9::link_with(resource, &options.options()?) }.map(gf_texture::of)
             )
         })

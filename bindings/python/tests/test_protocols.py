@@ -183,11 +183,10 @@ def exchanging(array):
 
 
 def test_the_exchange_api_is_used_and_an_out_is_borrowed_again_only_when_it_changes():
-    frame, out = (
-        gf.frame(exchanging(picture(23, 23))),
-        exchanging(np.zeros((3, 23, 23), np.float32)),
-    )
-    for loans, array in enumerate([out.array, out.array.swapaxes(1, 2), out.array.copy()], 1):
+    # Not dense: older NumPy then leaves out the strides, which this API must give.
+    first, second = np.zeros((2, 3, 23, 24), np.float32)[..., :23]
+    frame, out = gf.frame(exchanging(picture(23, 23))), exchanging(first)
+    for loans, array in enumerate([first, first.swapaxes(1, 2), second], 1):
         out.array = array
         for _ in range(3):
             array[...] = 0

@@ -37,6 +37,8 @@ internal sealed class Scene : IDisposable
         });
     }
 
+    public static bool IsUiStarted => s_ui.IsValueCreated;
+
     public Window Window { get; }
 
     public Grid Panel { get; }

@@ -82,10 +82,11 @@ internal static class Sizes
         scene.Await((x, y) => x is >= 45 and < 135 && y is >= 30 and < 90 ? Rgb(x - 45, y - 30) : Behind);
     }
 
-    /// <summary>Wine reads the scale as a process starts, from a registry that goes with this run.</summary>
+    /// <summary>Wine reads the scale for its first window, from a registry that goes with this run.</summary>
     private static void RunScaled(string test)
     {
         Need("wine", NativeLibrary.TryGetExport(NativeLibrary.Load("ntdll"), "wine_get_version", out _));
+        Need("unused-wine", !IsUiStarted);
         const string Desktop = @"HKEY_CURRENT_USER\Control Panel\Desktop";
         Registry.SetValue(Desktop, "LogPixels", 144);
         var start = new ProcessStartInfo(Environment.ProcessPath!, [typeof(Sizes).Assembly.Location, test]) { RedirectStandardOutput = true };

@@ -45,7 +45,7 @@ pub fn hand_over(
         };
         let mut next = || {
             present(&mut ours)?;
-            time(|| Ok(source.next(LONG).map(drop)?))
+            driver.with_context(|| time(|| Ok(source.next(LONG).map(drop)?)))
         };
         let title = format!("A {size} nv12 frame of an EGL stream, taken and given back");
         super::hand_over::compare(

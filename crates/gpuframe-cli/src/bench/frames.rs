@@ -40,6 +40,7 @@ impl Kind {
     }
 }
 
+#[allow(clippy::large_enum_variant, reason = "both are large, and few are made")]
 enum Stored {
     Image(Image),
     Arrays(ArrayImage),

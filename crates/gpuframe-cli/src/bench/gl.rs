@@ -168,8 +168,8 @@ pub fn hand_over(
     let title = format!("A {size} RGBA8 OpenGL texture, cleared, lent and waited for");
     let way = if driver.is_some() { "bare map and unmap" } else { "bare glReadPixels" };
     super::hand_over::compare("gl", title, way, [&mut floor, &mut ours], report)?;
-    // SAFETY: the resource is registered, and this is its last use.
     driver.zip(resource).map_or(Ok(()), |(driver, resource)| {
+        // SAFETY: the resource is registered, and this is its last use.
         driver.with_context(|| unsafe { driver.unregister(resource) })
     })
 }

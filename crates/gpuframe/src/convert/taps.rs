@@ -75,7 +75,12 @@ pub(super) fn build(axis: &Axis, table: &mut Vec<u32>) {
     let kernel = KERNELS[axis.kernel as usize];
     let (from, to) = (axis.length as usize, axis.count as usize);
     let scale = from as f64 / to as f64;
-    let span = |i: usize| kernel.span(i, from, to);
+    // At whole ratios a bell's last tap has no weight, and would cost as much as the others.
+    let span = |i: usize| {
+        let span = kernel.span(i, from, to);
+        let idle = span.len() > 1 && kernel.weight(i, span.end - 1, from, to) == 0.0;
+        span.start..span.end - usize::from(idle)
+    };
     let taps = if kernel == Kernel::Nearest {
         1
     } else {

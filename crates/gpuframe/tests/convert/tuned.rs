@@ -72,6 +72,22 @@ fn wide_filters_span_long_rows_of_bytes() {
 }
 
 #[test]
+fn wide_filters_take_aligned_video_in_runs() {
+    for_seeds(200, |device, rng, seed| {
+        let size =
+            (if seed % 2 == 0 { rng.u32(1..40) } else { rng.u32(200..1500) }, rng.u32(1..30));
+        let source = aligned(rng, nth(&PACKED[6..], seed), size);
+        let steps = Steps {
+            size: Some((rng.u32(1..300), rng.u32(1..11))),
+            filter: pick(rng, &[Filter::Antialias, Filter::Area]),
+            rotation: pick(rng, &[Rotation::None, Rotation::Cw180]),
+            ..random::steps(rng, size)
+        };
+        trial::to_tensor(device, &[source], &steps, &random::encoding(rng))
+    });
+}
+
+#[test]
 fn batches_mix_frames_that_each_have_a_quick_reader() {
     use Format::*;
     for_seeds(100, |device, rng, _| {
@@ -91,15 +107,18 @@ fn batches_mix_frames_that_each_have_a_quick_reader() {
 /// Only a launch of many rows has strips tall enough for a thread to carry rows along.
 #[test]
 fn tall_batches_grow_and_shrink() {
-    for_seeds(6, |device, rng, seed| {
+    for_seeds(9, |device, rng, seed| {
         let format = nth(&[Format::Nv12, Format::Bgra8, Format::R32f], seed);
+        let filter = if seed < 6 { Filter::Bilinear } else { Filter::Antialias };
         let heights = if seed < 3 { 1..150 } else { 140..170 };
         let frame = |_| {
-            let desc = FrameDesc::new(format, 2, rng.u32(heights.clone()));
-            Stored::noise(rng, desc)
+            let desc = FrameDesc::new(format, 2, rng.u32(heights.clone())).pitch(8);
+            let mut frame = Stored::noise(rng, desc);
+            frame.lead = 16;
+            frame
         };
         let sources: Vec<_> = (0..1024).map(frame).collect();
-        let steps = Steps { size: Some((1, 150)), ..Steps::NONE };
+        let steps = Steps { size: Some((1, 150)), filter, ..Steps::NONE };
         let encoding = Encoding::plain(DType::F32, Layout::Chw, Channels::Rgb);
         trial::to_tensor(device, &sources, &steps, &encoding)
     });

@@ -13,12 +13,20 @@
 #include "strip.cuh"
 #endif
 
-#ifndef BOUNDS
-#ifdef FAMILY_DOWN
-#define BOUNDS __launch_bounds__(STRIP_WIDTH, 8)
+// The blocks that are to share a multiprocessor, where the compiler's own choice is slower.
+#define IS_Nv12 1
+#define PASTED(a, b) a##b
+#define IS_NV12(reader) PASTED(IS_, reader)
+#if defined(FAMILY_DOWN)
+#define BOUNDS __launch_bounds__(STRIP_WIDTH, 6)
+#elif defined(FAMILY_GROW)
+#define BOUNDS __launch_bounds__(STRIP_WIDTH, 10)
+#elif defined(FAMILY_POINT) && IS_NV12(READER)
+#define BOUNDS __launch_bounds__(STRIP_WIDTH, 12)
+#elif defined(FAMILY_LINEAR) && IS_NV12(READER)
+#define BOUNDS __launch_bounds__(STRIP_WIDTH, 9)
 #else
 #define BOUNDS
-#endif
 #endif
 
 extern "C" __global__ void BOUNDS convert(const Parameters parameters) {

@@ -67,16 +67,13 @@ __shared__ __align__(16) Job job;
 // Addresses come from the job, so the compiler cannot tell that they are global; and NVRTC 11.8
 // never finishes when told so with __cvta_global_to_generic. Being volatile keeps a thread's
 // loads ahead of its stores, which an edit in place needs.
-#ifndef CACHE_
-#define CACHE_ ""
-#endif
 #define GLOBAL(TYPE) \
     INLINE u32 load_##TYPE(u64 address) { \
         u32 value; \
         asm volatile("ld.global." #TYPE " %0, [%1];" : "=r"(value) : "l"(address)); \
         return value; \
     } \
-    INLINE void store(u64 address, TYPE value) { asm volatile("st.global" CACHE_ "." #TYPE " [%0], %1;" ::"l"(address), "r"((u32)value)); }
+    INLINE void store(u64 address, TYPE value) { asm volatile("st.global." #TYPE " [%0], %1;" ::"l"(address), "r"((u32)value)); }
 GLOBAL(u8)
 GLOBAL(u16)
 GLOBAL(u32)
@@ -96,6 +93,8 @@ INLINE float4 mix(const float (&m)[3][4], float4 p) { return {dot(m[0], p), dot(
 INLINE float4 scale(const float (&m)[3][4], float4 p) {
     return {m[0][0] * p.x + m[0][3], m[1][1] * p.y + m[1][3], m[2][2] * p.z + m[2][3], p.w};
 }
+
+INLINE float4 weighted(float weight, float4 p) { return {weight * p.x, weight * p.y, weight * p.z, weight * p.w}; }
 
 INLINE float4 add_weighted(float4 sum, float weight, float4 p) {
     return {sum.x + weight * p.x, sum.y + weight * p.y, sum.z + weight * p.z, sum.w + weight * p.w};

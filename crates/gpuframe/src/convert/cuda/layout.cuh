@@ -4,7 +4,14 @@
 #include "write.cuh"
 
 // mod.rs launches with these numbers.
-enum { LANES = 32, WARPS = 8, ROWS = 4, STRIP_WIDTH = 128, MAX_STRIP_HEIGHT = 32 };
+enum { LANES = 32, WARPS = 8, STRIP_WIDTH = 128, MAX_STRIP_HEIGHT = 32 };
+
+#ifdef FAMILY_GROW
+// It loads little, so more threads serve it better than more loads in flight.
+enum { ROWS = 2 };
+#else
+enum { ROWS = 4 };
+#endif
 
 #ifdef STORE_SURFACE
 #define TO_ARRAY true
@@ -34,5 +41,6 @@ struct Table {
 
     INLINE u32 word(int index) const { return __ldg(reinterpret_cast<const u32*>(address) + index); }
     INLINE int first(int index) const { return word(1 + index); }
-    INLINE float weight(int index, int tap) const { return __uint_as_float(word(1 + (tap + 1) * count + index)); }
+    INLINE const float* weights(int index, int tap) const { return reinterpret_cast<const float*>(address) + (1 + (tap + 1) * count + index); }
+    INLINE float weight(int index, int tap) const { return __ldg(weights(index, tap)); }
 };

@@ -55,8 +55,7 @@ fn choose(
         _ if target.has(flag::YUV) => (&modules::YUV[index], TILE_THREADS, TILE_THREADS),
         _ if target.has(flag::ARRAY) => usual(&modules::SURFACE[index]),
         Family::Table if are_alike && jobs.iter().all(paths::goes_down) => {
-            let module = &modules::DOWN[usize::from(Reader::Words.reads(&jobs[0]))];
-            (module, [STRIP_WIDTH, 1], [STRIP_WIDTH, ROWS])
+            strips(&modules::DOWN[reader - Reader::Bytes as usize])
         }
         Family::Linear if are_alike && jobs.iter().all(paths::grows) => {
             strips(&modules::GROW[reader])
@@ -128,6 +127,7 @@ mod tests {
             (&[Rgb8], Nv12, same, Bilinear, &REPACK[6]),
             (&[Rgb8], Rgb8, third, Antialias, &DOWN[0]),
             (&[Bgra8], Rgb8, third, Antialias, &DOWN[1]),
+            (&[Nv12], Rgb8, third, Antialias, &DOWN[2]),
             (&[Rgb8], Rgb8, third, Bicubic, &MEMORY[2][Reader::Bytes as usize]),
             (&[I420], Rgb8, third, Bilinear, &MEMORY[0][Reader::Yuv as usize]),
             (&[Nv12], Rgb8, (100, 50), Bilinear, &GROW[Reader::Nv12 as usize]),

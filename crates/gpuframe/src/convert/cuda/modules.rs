@@ -53,8 +53,9 @@ pub(super) static MIXED: [Module; 2] = modules!("memory-point-mixed", "memory-li
 pub(super) static SURFACE: [Module; 3] =
     modules!("surface-point-any", "surface-linear-any", "surface-table-any");
 pub(super) static YUV: [Module; 2] = modules!("yuv-point-any", "yuv-linear-any");
-/// For bytes, and for words.
-pub(super) static DOWN: [Module; 2] = modules!("memory-down-bytes", "memory-down-words");
+/// For bytes, words and NV12.
+pub(super) static DOWN: [Module; 3] =
+    modules!("memory-down-bytes", "memory-down-words", "memory-down-nv12");
 /// From bytes, words and NV12, to bytes, to words and to NV12.
 pub(super) static REPACK: [Module; 8] = modules!(
     "bytes-repack-bytes",

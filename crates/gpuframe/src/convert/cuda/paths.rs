@@ -73,13 +73,18 @@ pub(super) fn grows(job: &Job) -> bool {
 /// Whether `down.cuh` can do a job of the table family.
 pub(super) fn goes_down(job: &Job) -> bool {
     let (Channel { step: [size, _], .. }, bytes) = spread(&job.channels);
+    let is_in_runs = || {
+        job.axes[0].chroma_scale == 2
+            && Packing::of(&job.channels, sample::U8, true, 0) == Some(Packing::Nv12)
+    };
     (Reader::Bytes.reads(job) && (1..=4).contains(&size) && bytes >> size == 0
-        || Reader::Words.reads(job) && size == 4)
+        || Reader::Words.reads(job) && size == 4
+        || Reader::Nv12.reads(job) && is_in_runs())
         && !job.has(flag::EXCHANGED)
         && !job.axes.iter().any(taps::overshoots)
 }
 
-/// The pixels that a thread of `repack.cu` takes from a row.
+/// The pixels that `run.cuh` takes from a row at once.
 pub(super) const RUN: u32 = 8;
 
 /// How `repack.cu` loads or stores rows.

@@ -3,11 +3,10 @@
 // There is little to compute, so all that counts is wide loads and stores. A thread takes RUN
 // pixels of two rows, and holds each as a word with red in its low byte. Each module is this file
 // with one STORE_* and a READER, and paths.rs says which conversions they can do.
-#include "job.cuh"
-#include "read.cuh"
+#include "run.cuh"
 
 // mod.rs launches with these numbers.
-enum { LANES = 32, WARPS = 4, RUN = 8 };
+enum { LANES = 32, WARPS = 4 };
 
 // `Parameters`, with a job that stays where it is.
 struct Single {
@@ -17,22 +16,13 @@ struct Single {
 };
 static_assert(sizeof(Single) == sizeof(Parameters), "job.cuh has another size");
 
-// Not __ldg, as an edit in place writes what it has read.
-INLINE uint2 load_pair(u64 address) {
-    uint2 v;
-    asm volatile("ld.global.v2.u32 {%0, %1}, [%2];" : "=r"(v.x), "=r"(v.y) : "l"(address));
-    return v;
-}
-
 INLINE uint4 load_four(u64 address) {
     uint4 v;
     asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];" : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w) : "l"(address));
     return v;
 }
 
-INLINE void store(u64 address, uint2 v) { asm volatile("st.global" CACHE_ ".v2.u32 [%0], {%1, %2};" ::"l"(address), "r"(v.x), "r"(v.y)); }
-
-INLINE u64 address_of(u64 base, const Channel& like, int i, int j) { return advance(advance(base, i, like.step[0]), j, like.step[1]); }
+INLINE void store(u64 address, uint2 v) { asm volatile("st.global.v2.u32 [%0], {%1, %2};" ::"l"(address), "r"(v.x), "r"(v.y)); }
 
 INLINE u64 lowest(const Channel (&c)[4]) { return min(c[0].base, min(c[1].base, c[2].base)); }
 
@@ -79,33 +69,11 @@ template <> struct Run<Bytes> {
     }
 };
 
-template <> struct Run<Nv12> {
-    uint2 luma, chroma[2];
-    u32 next[2];
-    int share;
-
-    INLINE Run(const Job& job, int i, int j) {
-        luma = load_pair(address_of(job.channels[0].base, job.channels[0], i, j));
-        Chroma rows = Chroma::of(job.axes[1], j);
-        share = rows.share;
-        for (int k = 0; k < 2; k++) {
-            u64 address = address_of(job.channels[1].base & ~1ull, job.channels[1], i / 2, k ? rows.high : rows.low);
-            chroma[k] = load_pair(address);
-            next[k] = load_u16(address + (i / 2 + RUN / 2 > job.axes[0].chroma_high ? RUN - 2 : RUN));
-        }
-    }
-
-    // Chroma sample n, interpolated along y, in 128ths.
-    INLINE u32 half(const Job& job, int n) const {
-        u32 spread = (job.channels[1].base & 1 ? 0x4041 : 0x4140) + n % 2 * 0x202;
-        auto of = [&](int k) { return __byte_perm(n < 2 ? chroma[k].x : n < 4 ? chroma[k].y : next[k], 0, spread); };
-        return of(0) * (128 - 32 * share) + of(1) * (32 * share);
-    }
+template <> struct Run<Nv12> : Nv12Run {
+    INLINE Run(const Job& job, int i, int j) : Nv12Run(job, i, j) {}
 
     INLINE u32 pixel(const Job& job, int n) const {
-        bool between = n % 2 && job.axes[0].chroma_mask == ~0;
-        u32 own = half(job, n / 2), uv = own + (between ? half(job, n / 2 + 1) : own);
-        float4 p = YuvMatrix(job).rgb(tiny(n < 4 ? luma.x : luma.y, n % 4), uv);
+        float4 p = rgb(job, YuvMatrix(job), n);
         return __byte_perm(pack(code(p.x), code(p.y)), code(p.z), 0x410);
     }
 };

@@ -25,6 +25,7 @@ struct Consumer {
     pool: Pool,
     connection: Arc<Connection>,
     number: u64,
+    is_mailbox: bool,
     route: Route,
 }
 
@@ -33,7 +34,8 @@ pub(super) fn start(connection: Connection, options: &LinkOptions) -> Result<Sou
         Pool::new(&connection.device, options)?,
         route("egl", &connection.device, Cost::default(), Vec::new()),
     );
-    Ok(Source::new(Consumer { pool, connection: Arc::new(connection), number: 0, route }))
+    let (is_mailbox, connection) = (connection.stream.depth() == 0, Arc::new(connection));
+    Ok(Source::new(Consumer { pool, connection, number: 0, is_mailbox, route }))
 }
 
 impl Consumer {
@@ -61,9 +63,10 @@ impl Consumer {
     /// Of the frame acquired last, moved from the stream's clock to ours.
     fn timestamp(&mut self) -> Duration {
         let time = |name| self.connection.stream.wide(eglQueryStreamTimeKHR, name);
-        let age = time(TIME_CONSUMER).and_then(|then| time(TIME_NOW)?.checked_sub(then));
-        let known = age.map(|age| clock::now().saturating_sub(Duration::from_nanos(age)));
-        let known = known.or_else(|| self.connection.stream.stamp_of(self.number));
+        let known = self.connection.stream.stamp_of(self.number).or_else(|| {
+            let age = time(TIME_CONSUMER).and_then(|then| time(TIME_NOW)?.checked_sub(then))?;
+            Some(clock::now().saturating_sub(Duration::from_nanos(age)))
+        });
         if known.is_none() && self.route.reasons.is_empty() {
             self.route
                 .reasons
@@ -89,12 +92,8 @@ impl Backend for Consumer {
             (taken, count) = (newer, count + 1);
         }
         // A mailbox drops frames by itself, which only their numbers show.
-        let number = self
-            .connection
-            .stream
-            .wide(eglQueryStreamu64KHR, CONSUMER_FRAME)
-            .unwrap_or(0)
-            .max(self.number + count);
+        let ask = || self.connection.stream.wide(eglQueryStreamu64KHR, CONSUMER_FRAME);
+        let number = self.is_mailbox.then(ask).flatten().unwrap_or(0).max(self.number + count);
         let (dropped, mut frame) =
             (number - std::mem::replace(&mut self.number, number) - 1, EglFrame::default());
         let timestamp = self.timestamp();
