@@ -12,7 +12,7 @@ from pathlib import Path
 from . import command, row, table, worker
 
 # The graph is last, since a capture that fails can leave its stream capturing.
-GPU = ["copy", "nv12", "rgb", "antialias", "one_rgb", "one_nv12", "graph"]
+GPU = ["copy", "nv12", "rgb", "antialias", "bicubic", "one_rgb", "one_nv12", "graph"]
 PARTS = ["gpu", *command.SECTIONS, "cpu"]
 
 

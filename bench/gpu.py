@@ -72,6 +72,10 @@ def antialias() -> list[Row]:
     return contest("antialias", "64 RGB frames, antialiased", Job("rgb8", 64, "antialias"), 2)
 
 
+def bicubic() -> list[Row]:
+    return contest("bicubic", "64 RGB frames, bicubic", Job("rgb8", 64, "bicubic"), 1)
+
+
 def one_rgb() -> list[Row]:
     return contest("one_rgb", "One RGB frame, from Python", Job("rgb8", 1), 1.5)
 

@@ -14,7 +14,7 @@ LAP_BYTES = 256 << 20
 
 @dataclass
 class Job:
-    """Bilinear to planar floats from 0 to 1, or antialiased to interleaved bytes."""
+    """Bilinear to planar floats from 0 to 1, or with a wider filter to interleaved bytes."""
 
     format: str
     frames: int

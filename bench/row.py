@@ -4,8 +4,9 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-# In 8-bit steps, on a smooth picture. Libraries round differently, and differ in how they take chroma.
-TOLERANCE = 4
+# In 8-bit steps, on a smooth picture. Libraries sample at slightly different places, where luma may be
+# one code off (1.2 steps) and chroma too (2.1), and some truncate (1).
+TOLERANCE = 5
 
 
 @dataclass

@@ -56,9 +56,10 @@ def two_calls(job: Job, full_range: Form | None) -> Form:
 
 def antialiased(job: Job, name: str) -> Form:
     cvcuda, sources, target, result = wrap(job)
-    linear, stream = cvcuda.Interp.LINEAR, cvcuda.Stream()
+    kernel = cvcuda.Interp.CUBIC if job.filter == "bicubic" else cvcuda.Interp.LINEAR
+    stream = cvcuda.Stream()
     if name == "pillowresize":
-        resize = partial(cvcuda.pillowresize_into, format=cvcuda.Format.RGB8, interp=linear)
+        resize = partial(cvcuda.pillowresize_into, format=cvcuda.Format.RGB8, interp=kernel)
     else:
-        resize = partial(cvcuda.hq_resize_into, antialias=True, interpolation=linear)
+        resize = partial(cvcuda.hq_resize_into, antialias=True, interpolation=kernel)
     return Form(name, [partial(resize, target, it, stream=stream) for it in sources], result)

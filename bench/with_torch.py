@@ -19,8 +19,8 @@ def forms(job: Job) -> list[Callable[[], Form]]:
 
 def shrink(job: Job, planes: torch.Tensor, order: str) -> torch.Tensor:
     halves = planes.to(torch.float16, memory_format=getattr(torch, order))
-    size, antialias = (OUT_HEIGHT, OUT_WIDTH), job.filter == "antialias"
-    return F.interpolate(halves, size, mode="bilinear", antialias=antialias)
+    mode = "bicubic" if job.filter == "bicubic" else "bilinear"
+    return F.interpolate(halves, (OUT_HEIGHT, OUT_WIDTH), mode=mode, antialias=not job.is_planar)
 
 
 def rgb(job: Job, order: str) -> Form:
