@@ -69,7 +69,8 @@ pub fn request_device(
 
     let offers =
         |name: &&std::ffi::CStr| raw.physical_device_capabilities().supports_extension(name);
-    let in_queue = IN_QUEUE_EXTENSIONS.iter().all(offers);
+    let in_queue = IN_QUEUE_EXTENSIONS.iter().all(offers)
+        && gpuframe::Device::cuda_count().is_ok_and(|count| count > 0);
     let wanted = DEVICE_EXTENSIONS.iter().chain(if in_queue { IN_QUEUE_EXTENSIONS } else { &[] });
     let wanted: Vec<_> = wanted.copied().filter(offers).collect();
     // A kernel in the queue reaches buffers by their addresses.

@@ -160,6 +160,9 @@ entry_points! {
         Context checked cuModuleLoadData(module: *mut Handle, image: *const c_char);
         Context backend cuModuleLoadDataEx(module: *mut Handle, image: *const c_void, count: u32, options: *const u32, values: *mut usize);
         Context backend cuModuleUnload(module: Handle);
+        Context backend cuModuleGetGlobal_v2(address: *mut Handle, len: *mut usize, module: Handle, name: *const c_char);
+        Context backend cuFuncGetAttribute(value: *mut i32, attribute: i32, function: Handle);
+        Init backend cuDeviceGetAttribute(value: *mut i32, attribute: i32, device: i32);
         Context checked cuModuleGetFunction(function: *mut Handle, module: Handle, name: *const c_char);
         Context checked cuLaunchKernel(function: Handle, x: u32, y: u32, z: u32, width: u32, height: u32, depth: u32, shared: u32, stream: Handle, arguments: *const *const c_void, extra: *const c_void);
     }

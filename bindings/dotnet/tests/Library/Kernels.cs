@@ -49,6 +49,14 @@ internal static class Kernels
         Expect(File.ReadAllText(SamplePath("Effect.ptx")) == ptx, "Effect.ptx is current; run GPUFRAME_BLESS=1 scripts/dotnet test Ptx");
     }
 
+    /// <summary>Else the relay could not run a kernel of the user's either.</summary>
+    [Test]
+    public static void TheStandInHasEveryCallThatLoadingNeeds()
+    {
+        Need("stand-in", !IsRealGpu(Cuda()));
+        Throws<GpuFrameException>(() => Kernel.FromCode(Cuda(), File.ReadAllBytes(SamplePath("Effect.ptx")), "effect"), "NOT_SUPPORTED");
+    }
+
     [Test]
     public static void ErrorsGiveTheUsersOwnLines()
     {
@@ -90,7 +98,8 @@ internal static class Kernels
             first.CopyTo(one);
             float Wanted(int at) => 2 * Rgb(at % 37, at / 37)[1] + add + 5 + 1 + 7 + 0.5f + Rgb(1, 0)[0];
             Expect(values.SequenceEqual(Enumerable.Range(0, values.Length).Select(Wanted)) && one[0] == Wanted(0));
-            args[0] = to;
+            using var floats = new DeviceImage(device, new FrameDesc(Format.R32f, 37, 23));
+            args[0] = floats;
             Fails(ErrorCode.WrongType, "uchar3", () => kernel.Launch(args, grid));
         }
     }

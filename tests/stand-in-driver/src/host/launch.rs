@@ -28,6 +28,22 @@ pub fn cuModuleLoadDataEx(
     _: *const u32,
     _: *mut usize,
 ) -> Outcome {
+    only_built_in()
+}
+
+pub fn cuModuleGetGlobal_v2(_: *mut Handle, _: *mut usize, _: Handle, _: *const c_char) -> Outcome {
+    only_built_in()
+}
+
+pub fn cuFuncGetAttribute(_: *mut i32, _: i32, _: Handle) -> Outcome {
+    only_built_in()
+}
+
+pub fn cuDeviceGetAttribute(_: *mut i32, _: i32, _: i32) -> Outcome {
+    only_built_in()
+}
+
+fn only_built_in() -> Outcome {
     Err(misuse!(NOT_SUPPORTED, "with no GPU, the stand-in runs only the built-in kernels"))
 }
 

@@ -8,7 +8,9 @@ use ash::vk::Handle;
 
 use super::native::{Adapter, Called, system_loader};
 use super::{DEVICE_EXTENSIONS, IN_QUEUE_EXTENSIONS, Queue, QueueDesc};
+use crate::device::cuda::gpus;
 use crate::error::{during, error};
+use crate::link::adapter::by_uuid;
 use crate::{Device, Result};
 
 /// A Vulkan 1.2 device and its graphics queue, with every extension and feature that we can use.
@@ -59,15 +61,17 @@ impl Headless {
                     adapter.properties.device_type == vk::PhysicalDeviceType::DISCRETE_GPU;
                 (device.uuid() != Some(adapter.uuid), !discrete)
             });
-            let (physical, _, family) = best.ok_or_else(none)?;
+            let (physical, adapter, family) = best.ok_or_else(none)?;
 
             let listed = instance
                 .enumerate_device_extension_properties(physical)
                 .of("vkEnumerateDeviceExtensionProperties")?;
             let has =
                 |name: &&CStr| listed.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
+            let in_cuda = gpus().is_ok_and(|gpus| by_uuid(gpus, adapter.uuid).is_some());
+            let in_queue = if in_cuda { IN_QUEUE_EXTENSIONS } else { &[] };
             let extensions: Vec<_> =
-                DEVICE_EXTENSIONS.iter().chain(IN_QUEUE_EXTENSIONS).copied().filter(has).collect();
+                DEVICE_EXTENSIONS.iter().chain(in_queue).copied().filter(has).collect();
             let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
             let mut offered = vk::PhysicalDeviceVulkan12Features::default();
             instance.get_physical_device_features2(

@@ -75,6 +75,9 @@ const SEMAPHORE_EXTENSION: &CStr = if cfg!(windows) {
 pub const DEVICE_EXTENSIONS: &[&CStr] = &[MEMORY_EXTENSION, SEMAPHORE_EXTENSION];
 
 /// The further extensions with which a [`Function`] runs inside the Vulkan queue.
+///
+/// Leave them out where CUDA is hidden, as by `CUDA_VISIBLE_DEVICES`: NVIDIA's driver 580 then crashes
+/// in `vkCreateDevice`.
 pub const IN_QUEUE_EXTENSIONS: &[&CStr] = &[nvx::binary_import::NAME, nvx::image_view_handle::NAME];
 
 /// Says which `VkImageLayout` the image is in `before` the next hand-over, and which to leave it in

@@ -42,7 +42,16 @@ pub fn assert_together<R: Rig>(b: &Bench<R>, targets: &[R::Target], pictures: &[
 
 pub fn many_unlike_textures_are_read_written_and_edited_together<R: Rig>(b: &Bench<R>) {
     use Common::*;
-    let kinds = [Rgba8, Gray8, Multisampled, Rgb10a2, Srgba8, Rgb8, Depth].map(|c| b.rig.kind(c));
+    go_together(b, &[Rgba8, Gray8, Multisampled, Rgb10a2, Srgba8, Rgb8, Depth]);
+}
+
+#[cfg(not(windows))]
+pub fn many_like_textures_are_read_written_and_edited_together<R: Rig>(b: &Bench<R>) {
+    go_together(b, &[Common::Rgba8]);
+}
+
+fn go_together<R: Rig>(b: &Bench<R>, kinds: &[Common]) {
+    let kinds: Vec<_> = kinds.iter().map(|&common| b.rig.kind(common)).collect();
     b.each([2, 8, 19], |count| {
         let (targets, pictures): (Vec<_>, Vec<_>) = (0..count)
             .zip(kinds.iter().cycle())

@@ -18,6 +18,8 @@ pub struct GlRig<P> {
     programs: RefCell<HashMap<String, Program>>,
     /// Errors that were taken to make way for a query that may fail.
     pub errors: RefCell<Vec<String>>,
+    /// By texture, since EGL makes only one of each.
+    pub egl_images: RefCell<HashMap<u32, usize>>,
     platform: P,
 }
 
@@ -40,6 +42,11 @@ impl<P: Platform> GlRig<P> {
 
     pub fn has(&self, extension: &str) -> bool {
         self.supported_extensions().contains(extension)
+    }
+
+    /// NVIDIA's EGL makes no image of depth or of 32-bit floats.
+    fn lacks_wide_images(&self) -> bool {
+        P::THROUGH_IMAGES && self.is_on_cuda_gpu()
     }
 
     /// A function that `glow` lacks.
@@ -109,7 +116,8 @@ impl<P: Platform> Rig for GlRig<P> {
             gl.pixel_store_i32(PACK_ALIGNMENT, 1);
             gl.pixel_store_i32(UNPACK_ALIGNMENT, 1);
             gl.disable(DITHER);
-            Some(Self { gl, programs: RefCell::default(), errors: RefCell::default(), platform })
+            let (programs, errors, egl_images) = Default::default();
+            Some(Self { gl, programs, errors, egl_images, platform })
         }
     }
 
@@ -131,6 +139,7 @@ impl<P: Platform> Rig for GlRig<P> {
             Common::Srgba8 => SRGB8_ALPHA8,
             Common::Rgb8 => RGB8,
             Common::Gray8 => R8,
+            Common::Rgba32f | Common::Depth if self.lacks_wide_images() => RGBA16,
             Common::Rgba32f => RGBA32F,
             Common::Rgb10a2 => RGB10_A2,
             Common::Depth => DEPTH_COMPONENT24,
@@ -157,7 +166,9 @@ impl<P: Platform> Rig for GlRig<P> {
                 R32F,
                 RGBA32F,
             ];
-            return common.map(|id| Kind(sized(id), Place::Stored(TEXTURE_2D))).into();
+            let made = |id: &u32| !(self.lacks_wide_images() && matches!(*id, R32F | RGBA32F));
+            let kind = |id| Kind(sized(id), Place::Stored(TEXTURE_2D));
+            return common.into_iter().filter(made).map(kind).collect();
         }
         let drawn = [
             R8,
@@ -245,6 +256,7 @@ impl<P: Platform> Rig for GlRig<P> {
     }
 
     fn destroy(&self, image: Image) {
+        self.egl_images.borrow_mut().remove(&image.name.get());
         match image.place {
             Place::Window => {}
             Place::Renderbuffer(_) => unsafe {
