@@ -43,6 +43,13 @@ impl<T> Called<T> for windows::core::Result<T> {
             0x8007_000E | 0x8876_017C => {
                 error!(OutOfMemory, "{call} ran out of memory; free some textures")
             }
+            // DXGI's DEVICE_REMOVED and DEVICE_RESET, and the driver's own DEVICEREMOVED.
+            code @ (0x887A_0005 | 0x887A_0007 | 0x8876_0870) => {
+                error!(
+                    DeviceLost,
+                    "the GPU was reset or removed in {call} ({code:#010X}); make a new device"
+                )
+            }
             code => error!(Driver, "{call} failed with {code:#010X}"),
         })
     }

@@ -97,9 +97,9 @@ impl Usage {
         });
     }
 
-    /// The caller's graph that the buffer may have been captured in.
-    pub(super) fn graph(&self) -> Option<Graph> {
-        lock(&self.0).all().find_map(|user| user.graph())
+    /// The caller's graphs that the buffer may have been captured in.
+    pub(super) fn graphs(&self) -> Vec<Graph> {
+        lock(&self.0).all().filter_map(|user| user.graph()).collect()
     }
 
     /// Whether a capture keeps `queue`, or the host, from waiting for one of the users.

@@ -1,6 +1,6 @@
 //! Pools of device, pinned and ordinary host memory.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use super::order::Usage;
 use crate::device::cpu::HostAllocation;
@@ -167,7 +167,10 @@ impl Buffer {
         let block = match idle().or_else(|| Graph::collect().then(idle)?) {
             Some(block) => block,
             None => {
-                drop(with_pool(&device, pinned, |pool| pool.evict(len)));
+                // Freeing may wait for every stream, which would fail a capture.
+                if !stream.queue().is_some_and(|queue| queue.is_capturing()) {
+                    drop(with_pool(&device, pinned, |pool| pool.evict(len)));
+                }
                 Block::new(&device, pinned, len).or_else(|error| {
                     if error.code() != ErrorCode::OutOfMemory {
                         return Err(error);
@@ -211,11 +214,12 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        let graph = self.block().usage.graph();
+        let graphs = self.block().usage.graphs();
         let returning = Returning { block: self.block.take(), device: self.device.clone() };
         // Dropped during a capture, it is still used by each replay.
-        if let Some(graph) = graph {
-            graph.keep(returning);
+        if !graphs.is_empty() {
+            let returning = Arc::new(returning);
+            graphs.into_iter().for_each(|graph| graph.keep(returning.clone()));
         }
     }
 }

@@ -39,6 +39,25 @@ fn images_and_streams_can_be_dropped_during_the_capture() {
 }
 
 #[test]
+fn an_image_dropped_during_its_second_capture_outlives_the_first_graph() {
+    let Some((device, _turn)) = gpu() else { return };
+    let (raw, image) = (RawStream::new(), uploaded(device.stream(), 1));
+    let read = |image: &Image, stream: &Stream| {
+        image.frame().on(stream).unwrap().to_tensor(&bytes()).unwrap()
+    };
+    let first = capture(&raw, || read(&image, &raw.borrow(&device)));
+    let stream = raw.borrow(&device);
+    let (second, tensor) = capture(&raw, || read(&{ image }, &stream));
+    drop(first);
+    // The driver tells of a graph's end on a thread of its own.
+    std::thread::sleep(Duration::from_millis(200));
+    let _bystander = uploaded(device.stream(), 2);
+    device.stream().synchronize().unwrap();
+    second.launch(&raw);
+    assert_eq!(tensor.to_vec::<u8>().unwrap(), picture(1));
+}
+
+#[test]
 fn an_array_can_be_borrowed_and_let_go_during_the_capture() {
     #[repr(C)]
     struct Desc([usize; 3], [u32; 3]);

@@ -100,6 +100,7 @@ fn other_streams_go_on_working_beside_a_capture() {
             let zeros = Tensor::zeros(&device, DType::U8, &[1, LEN]).unwrap();
             assert_eq!(zeros.to_vec::<u8>().unwrap(), [0; LEN]);
             assert_eq!(uploaded(device.stream(), 5).frame().to_vec::<u8>().unwrap(), picture(5));
+            device.stream().synchronize().unwrap();
             device.trim();
         };
         std::thread::scope(|scope| scope.spawn(beside).join().unwrap());

@@ -89,7 +89,7 @@ impl UserModule {
     /// # Safety
     /// `code` is text that ends in a NUL, or a whole cubin or fatbin.
     pub unsafe fn load(gpu: &'static Gpu, code: &[u8]) -> Result<Self> {
-        let (_current, calls, mut module) = (gpu.enter()?, sys::user_code()?, 0);
+        let (_relaxed, calls, mut module) = (gpu.relax()?, sys::user_code()?, 0);
         let mut log = vec![0_u8; 8192];
         // CU_JIT_ERROR_LOG_BUFFER, and its size.
         let (options, mut values) = ([5, 6], [log.as_mut_ptr() as usize, log.len() - 1]);

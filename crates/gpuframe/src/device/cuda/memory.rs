@@ -62,7 +62,7 @@ impl Pin {
     /// # Safety
     /// The bytes stay allocated until the drop, by which time no copy uses them.
     pub unsafe fn new(gpu: &'static Gpu, address: u64, len: usize) -> Result<Self> {
-        let (_current, calls) = (gpu.enter()?, sys::pinning()?);
+        let (_relaxed, calls) = (gpu.relax()?, sys::pinning()?);
         // SAFETY: the caller's promise.
         unsafe { call!(calls, cuMemHostRegister_v2(address, len, 0))? };
         Ok(Self { gpu, calls, range: address..address + len as u64 })

@@ -278,7 +278,7 @@ impl Queue {
     /// Waits on the host. The queue must not be retired.
     pub fn synchronize(&self) -> Result<()> {
         self.refuse_capture("a wait on the host")?;
-        let _current = self.gpu.enter()?;
+        let _relaxed = self.gpu.relax()?;
         // SAFETY: the handle is live.
         unsafe {
             if self.is_all() {

@@ -41,7 +41,7 @@ impl<F: FnMut()> Drop for Finally<F> {
 impl D3d11 {
     pub fn new(device: &ID3D11Device) -> Result<Self> {
         let device: ID3D11Device1 = device.cast().map_err(|_| {
-            error!(Unavailable, "the device has no ID3D11Device1; use Windows 8 or newer")
+            error!(Unavailable, "the device has no ID3D11Device1; use Windows 10 or newer")
         })?;
         // SAFETY: see the top of the file. The lock is the device's too, under the same interface.
         unsafe {

@@ -183,9 +183,12 @@ impl Plan {
             matches!(storage.texel.kind, Kind::Unorm | Kind::Srgb | Kind::Snorm | Kind::Float);
         let resolved = shape.is_multisampled() && averaged;
         self.shaded = !storage.as_lent || (shape.is_multisampled() && !averaged);
+        // Direct3D promises no view of a codec's array, whatever else it is bound as.
+        let of_codec = shape.binds(D3D11_BIND_DECODER) || shape.binds(D3D11_BIND_VIDEO_ENCODER);
+        let has_view = shape.binds(D3D11_BIND_SHADER_RESOURCE) && !(shape.in_array && of_codec);
         // A resolve keeps a typed format, so sRGB needs a twin even where its bytes would do.
         self.via_twin = match self.shaded {
-            true => resolved || !shape.binds(D3D11_BIND_SHADER_RESOURCE),
+            true => resolved || !has_view,
             false => resolved && storage.typed != storage.planes[0].0,
         };
         if self.via_twin {

@@ -85,6 +85,7 @@ pub fn video_planes_go_both_ways_exactly(b: &Bench) {
             ("target", plain(id, SIZE, SAMPLED | DRAWN), 1),
             ("slice", array(SAMPLED), 1),
             ("decoder's slice", array(D3D11_BIND_DECODER.0 as u32), 2),
+            ("decoder's sampled slice", array(D3D11_BIND_DECODER.0 as u32 | SAMPLED), 2),
             ("staging", staging(id, SIZE), 2),
         ];
         if make(b, format, &sorts[0].1).is_none() {

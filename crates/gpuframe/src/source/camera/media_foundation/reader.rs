@@ -95,7 +95,15 @@ impl Reader {
         // SAFETY: the reader is live.
         let kinds =
             (0..).map_while(|index| unsafe { self.reader.0.GetNativeMediaType(VIDEO, index) }.ok());
-        kinds.filter_map(|kind| Some((mode_of(&kind)?, kind))).collect()
+        let all: Vec<_> = kinds.filter_map(|kind| Some((mode_of(&kind)?, kind))).collect();
+        // Some cameras list each mode twice, and only the newer form has its colour.
+        // SAFETY: the objects are live.
+        let form = |kind: &IMFMediaType| unsafe { kind.GetGUID(&MF_MT_AM_FORMAT_TYPE) }.ok();
+        let has_newer =
+            |mode| all.iter().any(|it| it.0 == mode && form(&it.1) == Some(FORMAT_VideoInfo2));
+        let kept =
+            all.iter().filter(|it| form(&it.1) != Some(FORMAT_VideoInfo) || !has_newer(it.0));
+        kept.cloned().collect()
     }
 
     pub(super) fn start(mut self, options: &SourceOptions) -> Result<(Self, CameraMode)> {

@@ -120,12 +120,17 @@ fn reader(steps: impl IntoIterator<Item = Step>) -> Reader {
         (MF_MT_YUV_MATRIX, MFVideoTransferMatrix_BT709.0),
         (MF_MT_VIDEO_NOMINAL_RANGE, MFNominalRange_0_255.0),
     ];
+    let in_form = |kind: IMFMediaType, form| {
+        unsafe { kind.SetGUID(&MF_MT_AM_FORMAT_TYPE, &form) }.unwrap();
+        kind
+    };
     let kinds = vec![
         kind(MFVideoFormat_H264, (1920, 1080), &[]),
         kind(MFVideoFormat_MJPG, (1280, 720), &[]),
         kind(MFVideoFormat_RGB24, (1, 2), &[]),
-        kind(MFVideoFormat_NV12, (2, 2), &tags),
-        kind(MFVideoFormat_YUY2, (2, 1), &[]),
+        in_form(kind(MFVideoFormat_NV12, (2, 2), &[]), FORMAT_VideoInfo),
+        in_form(kind(MFVideoFormat_NV12, (2, 2), &tags), FORMAT_VideoInfo2),
+        in_form(kind(MFVideoFormat_YUY2, (2, 1), &[]), FORMAT_VideoInfo),
     ];
     Reader::new(
         Scripted {
@@ -166,9 +171,9 @@ fn stride_orientation_colour_and_a_change_of_type_are_followed() {
         Step::Gap,
         Step::Sample(
             vec![120, 120, 0xEE, 0xEE, 120, 120, 0xEE, 0xEE, 90, 170, 0xEE, 0xEE],
-            Some(3),
+            Some(4),
         ),
-        Step::Sample(vec![120, 90, 120, 170], Some(4)),
+        Step::Sample(vec![120, 90, 120, 170], Some(5)),
     ]);
     assert_eq!((frames.len(), end.code()), (3, ErrorCode::Disconnected));
     for (got, (wanted, dropped)) in frames.iter().zip([

@@ -269,7 +269,11 @@ impl Pool for Real {
             (inbox.newest.take(), std::mem::take(&mut inbox.dropped), inbox.closed);
         drop(inbox);
         if let Some(loan) = newest {
-            return arrival(loan, dropped).of("Direct3D11CaptureFrame").map(Some);
+            return match arrival(loan, dropped) {
+                // `Recreate` discards the frames from before it.
+                Err(cause) if cause.code() == windows::Win32::Foundation::RO_E_CLOSED => Ok(None),
+                arrived => arrived.of("Direct3D11CaptureFrame").map(Some),
+            };
         }
         // Silence is a still picture only while the subject and the device are both there.
         // SAFETY: the device is live.
