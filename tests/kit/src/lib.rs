@@ -1,8 +1,11 @@
 //! What gpuframe's test suites share.
 
+#[cfg(doctest)]
+mod misuse;
 pub mod raw;
 pub mod screen;
 pub mod stand_in;
+pub mod sweep;
 
 use std::fmt::Display;
 use std::io::Write;
@@ -41,11 +44,22 @@ pub fn cuda() -> Option<Device> {
     need("cuda", Device::cuda(0))
 }
 
+/// The first GPU if it is the stand-in driver's, or a skip.
+pub fn scripted_cuda() -> Option<Device> {
+    let found = stand_in::present().then_some(());
+    cuda().filter(|_| need("stand-in", found.ok_or("the driver is NVIDIA's")).is_some())
+}
+
 /// Skips unless CUDA source can be compiled.
 pub fn nvrtc() -> Option<()> {
     static FOUND: std::sync::OnceLock<gpuframe::Result<String>> = std::sync::OnceLock::new();
     let found = FOUND.get_or_init(|| Kernel::compile_ptx("float4 f(float4 c) { return c; }", "f"));
     need("nvrtc", found.as_ref()).map(drop)
+}
+
+/// How many frames the long runs take: `GPUFRAME_SOAK`, or a few. A hundredth as many links are made.
+pub fn soak_frames() -> u32 {
+    std::env::var("GPUFRAME_SOAK").map_or(1200, |text| text.parse().expect("a number"))
 }
 
 /// The CPU, and the first GPU unless it is skipped.

@@ -40,6 +40,12 @@ pub struct Live {
     pub events: usize,
     /// Streams.
     pub streams: usize,
+    /// Arrays, other than those of mappings.
+    pub arrays: usize,
+    /// Pieces of the caller's memory that are pinned.
+    pub pins: usize,
+    /// Modules of the caller's own code.
+    pub modules: usize,
 }
 
 /// # Safety
@@ -81,6 +87,20 @@ pub fn fail(call: &str, status: i32, skip: u32, times: u32) {
         name.as_ptr() => *const c_char, status => i32, skip => u32, times => u32
     ) -> bool);
     assert!(known, "the stand-in has no {call}");
+}
+
+/// Lets `skip` of this thread's calls through, whatever they are, and answers the next with `status`.
+/// If that `lasts`, as the loss of the device does, so is every later call on any thread. If not, calls that
+/// only order work or free things are neither counted nor failed.
+pub fn fail_nth(skip: u32, status: i32, lasts: bool) {
+    control!(standInFailNth(skip => u32, status => i32, lasts => bool) -> ());
+}
+
+/// Ends what [`fail_nth`] ordered, and any loss of the device. Gives the call that it struck, if one came.
+pub fn recover() -> Option<String> {
+    let call = control!(standInRecover() -> *const c_char);
+    // SAFETY: it is a C string, valid until this thread's next call.
+    (!call.is_null()).then(|| unsafe { CStr::from_ptr(call) }.to_string_lossy().into_owned())
 }
 
 /// What is alive in the whole process.

@@ -36,6 +36,7 @@ counted! {
     Event: cuEventCreate(flags: u32), cuEventDestroy_v2;
     Allocation: cuMemAlloc_v2(len: usize), cuMemFree_v2;
     Allocation: cuMemHostAlloc(len: usize, flags: u32), cuMemFreeHost;
+    Module: cuModuleLoadDataEx(image: *const c_void, count: u32, options: *const u32, values: *mut usize), cuModuleUnload;
 }
 
 pub unsafe fn cuMemHostRegister_v2(address: Handle, len: usize, flags: u32) -> Outcome {
@@ -68,8 +69,15 @@ pub unsafe fn cuArray3DGetDescriptor_v2(desc: *mut ArrayDesc, array: Handle) -> 
     Ok(())
 }
 
+pub unsafe fn cuArray3DCreate_v2(array: *mut Handle, desc: *const ArrayDesc) -> Outcome {
+    backend::cuArray3DCreate_v2(array, desc)?;
+    ledger::add(Kind::Array, get(array)?, 0);
+    Ok(())
+}
+
 pub unsafe fn cuArrayDestroy(array: Handle) -> Outcome {
     require!(!ledger::is_mapped_array(array), INVALID_HANDLE, "the array belongs to a mapping");
+    ledger::remove(Kind::Array, array)?;
     backend::cuArrayDestroy(array)
 }
 

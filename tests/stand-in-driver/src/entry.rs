@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::abi::{ArrayDesc, Copy2d, Handle, ResourceDesc, TextureDesc};
 use crate::fault::{self, Fault, Outcome, require};
+use crate::trouble::{self, Class};
 #[cfg(not(windows))]
 use crate::{abi::EglFrame, egl, egl as interop};
 use crate::{checked, controls, host};
@@ -28,9 +29,13 @@ pub fn current_context() -> Outcome<Handle> {
     Ok(context)
 }
 
-fn serve(call: &str, needs: Needs, work: impl FnOnce() -> Outcome) -> i32 {
+fn serve(call: &'static str, needs: Needs, work: impl FnOnce() -> Outcome) -> i32 {
     static STARTED: AtomicBool = AtomicBool::new(false);
     if let Some(status) = controls::ordered_failure(call) {
+        return status;
+    }
+    let struck = trouble::strike(call);
+    if let Some(status) = struck.filter(|_| trouble::class(call) != Class::Freeing) {
         return status;
     }
     let guarded = || {
@@ -51,7 +56,7 @@ fn serve(call: &str, needs: Needs, work: impl FnOnce() -> Outcome) -> i32 {
         Err(Fault::Misuse(fault::ILLEGAL_ADDRESS, words.into()))
     });
     match outcome {
-        Ok(()) => 0,
+        Ok(()) => struck.unwrap_or(0),
         Err(Fault::Status(status)) => status,
         Err(Fault::Misuse(status, words)) => {
             controls::record(format!("{call}: {words}"));
@@ -150,7 +155,7 @@ entry_points! {
         Context backend cuMemcpyDtoHAsync_v2(to: Handle, from: Handle, len: usize, stream: Handle);
         Context backend cuMemcpyDtoDAsync_v2(to: Handle, from: Handle, len: usize, stream: Handle);
         Context checked cuMemcpy2DAsync_v2(copy: *const Copy2d, stream: Handle);
-        Context backend cuArray3DCreate_v2(array: *mut Handle, desc: *const ArrayDesc);
+        Context checked cuArray3DCreate_v2(array: *mut Handle, desc: *const ArrayDesc);
         Context checked cuArray3DGetDescriptor_v2(desc: *mut ArrayDesc, array: Handle);
         Context checked cuArrayDestroy(array: Handle);
         Context checked cuTexObjectCreate(object: *mut Handle, resource: *const ResourceDesc, sampling: *const TextureDesc, view: *const c_void);
@@ -158,8 +163,8 @@ entry_points! {
         Context checked cuSurfObjectCreate(object: *mut Handle, resource: *const ResourceDesc);
         Context checked cuSurfObjectDestroy(object: Handle);
         Context checked cuModuleLoadData(module: *mut Handle, image: *const c_char);
-        Context backend cuModuleLoadDataEx(module: *mut Handle, image: *const c_void, count: u32, options: *const u32, values: *mut usize);
-        Context backend cuModuleUnload(module: Handle);
+        Context checked cuModuleLoadDataEx(module: *mut Handle, image: *const c_void, count: u32, options: *const u32, values: *mut usize);
+        Context checked cuModuleUnload(module: Handle);
         Context backend cuModuleGetGlobal_v2(address: *mut Handle, len: *mut usize, module: Handle, name: *const c_char);
         Context backend cuFuncGetAttribute(value: *mut i32, attribute: i32, function: Handle);
         Init backend cuDeviceGetAttribute(value: *mut i32, attribute: i32, device: i32);

@@ -17,15 +17,18 @@ pub enum Kind {
     SurfaceObject,
     Event,
     Stream,
-    /// The handle that one mapping gives to a backend's array.
-    MappedArray,
+    Array,
     /// The caller's memory, pinned.
     Pin,
+    /// The caller's own code.
+    Module,
+    /// The handle that one mapping gives to a backend's array.
+    MappedArray,
 }
 
-/// The counts of the first seven kinds.
+/// The counts of all kinds but the last.
 #[repr(C)]
-pub struct Live([usize; 7]);
+pub struct Live([usize; 10]);
 
 struct Entry {
     thread: u64,
@@ -92,7 +95,7 @@ pub fn check_stream(stream: Handle) -> Outcome {
 }
 
 fn count(entries: &BTreeMap<(Kind, Handle), Entry>, thread: Option<u64>) -> Live {
-    let mut counts = [0; 7];
+    let mut counts = [0; 10];
     for ((kind, _), entry) in entries {
         if let Some(count) = counts.get_mut(*kind as usize) {
             *count += usize::from(thread.is_none_or(|thread| thread == entry.thread));

@@ -28,6 +28,7 @@ mod interop;
 mod ledger;
 #[cfg(windows)]
 mod relay;
+mod trouble;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -125,8 +125,10 @@ impl Kernel {
                 Role::Whole => source::mangled(&code, entry).unwrap_or_else(|| named("")),
                 _ => named("_gf_pixels"),
             };
-            let loaded =
-                Mutex::new(Loaded { function: module.function(&symbol)?, textures: Vec::new() });
+            let loaded = Mutex::new(Loaded {
+                function: module.function(&symbol, entry)?,
+                textures: Vec::new(),
+            });
             Ok(Self(Arc::new(Program {
                 device: device.clone(),
                 code,

@@ -204,9 +204,7 @@ impl Loan<'_> {
             }
         }
         // What the last loan could not unmap gets one more try.
-        let leftovers = self.set_mapped(false);
-        self.registrations().for_each(|registration| registration.is_mapped = false);
-        leftovers?;
+        self.registrations().try_for_each(Registration::unmap_late)?;
         for (slot, mode) in self.slots().filter(|(_, mode)| *mode != Mode::Write) {
             slot.link.pull(mode == Mode::Edit)?;
         }

@@ -22,6 +22,8 @@ mod route;
 mod texel;
 mod texture;
 pub mod vulkan;
+#[cfg(windows)]
+pub(crate) mod win32;
 
 pub use context::Context;
 pub(crate) use loan::{begin_apart, end_apart};

@@ -14,7 +14,7 @@ use crate::{FrameDesc, Result};
 pub struct TextureObjects {
     /// Point sampling at whole coordinates, with integers read as 0 to 1. 0 past the last plane.
     pub textures: [u64; 3],
-    /// 0 where the plane is not an array that can be written.
+    /// 0 where the plane is not an array that takes one. An EGL stream's frames are only for reading.
     pub surfaces: [u64; 3],
     /// The stored width in pixels; 0 where there is no frame.
     pub width: u32,

@@ -3,11 +3,10 @@
 //! It runs on the caller's thread: DXGI sends messages to the window, whose thread that may be.
 
 use raw_window_handle::{RawDisplayHandle, RawWindowHandle};
-use windows::Win32::Foundation::{HWND, RECT};
+use windows::Win32::Foundation::HWND;
 use windows::Win32::Graphics::Direct3D11::ID3D11Device;
 use windows::Win32::Graphics::Dxgi::Common::*;
 use windows::Win32::Graphics::Dxgi::*;
-use windows::Win32::UI::HiDpi::{GetWindowDpiAwarenessContext, SetThreadDpiAwarenessContext};
 use windows::Win32::UI::WindowsAndMessaging::*;
 use windows::core::{BOOL, Interface};
 
@@ -15,6 +14,7 @@ use super::WindowOptions;
 use super::links::Links;
 use crate::error::{bail, ensure};
 use crate::link::com::Called;
+use crate::link::win32::client_size;
 use crate::{Device, Image, Result, Route, d3d11};
 
 pub(super) struct Surface {
@@ -46,18 +46,12 @@ impl Surface {
     }
 
     pub fn size(&self, _told: impl FnOnce() -> Option<(u32, u32)>) -> Option<(u32, u32)> {
-        let (window, mut area) = (self.handle(), RECT::default());
-        // SAFETY: Windows checks the handle, and the out-pointer is valid.
+        let window = self.handle();
+        // SAFETY: Windows checks the handle.
         let is_shown = unsafe {
-            // To a thread that is less aware of DPI than the window, Windows gives scaled sizes.
-            let before = SetThreadDpiAwarenessContext(GetWindowDpiAwarenessContext(window));
-            let found = GetClientRect(window, &mut area);
-            SetThreadDpiAwarenessContext(before);
-            found.is_ok()
-                && IsWindowVisible(window).as_bool()
-                && !IsIconic(GetAncestor(window, GA_ROOT)).as_bool()
+            IsWindowVisible(window).as_bool() && !IsIconic(GetAncestor(window, GA_ROOT)).as_bool()
         };
-        is_shown.then_some((area.right as u32, area.bottom as u32))
+        client_size(window).filter(|_| is_shown)
     }
 
     pub fn waits_for_vsync(&self) -> bool {

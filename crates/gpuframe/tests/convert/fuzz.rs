@@ -93,6 +93,45 @@ fn noise() -> Vec<u8> {
     bytes
 }
 
+/// The CPU device follows no address unchecked, but `row` trusts what a description was let claim.
+#[test]
+fn wild_descriptions_reach_only_the_bytes_that_they_were_given() {
+    let data = noise();
+    survives(
+        |rng| {
+            let apart = [(); 3].map(|()| (rng.usize(..3000), number(rng, 8..200) as usize));
+            (frame_desc(rng), rng.usize(..4096), rng.bool().then_some(apart), rect(rng))
+        },
+        |device, &(desc, len, apart, crop)| {
+            let count = desc.format.plane_count();
+            let planes =
+                apart.unwrap_or([(len, 0); 3]).map(|(len, pitch)| (&data[1000..][..len], pitch));
+            let frame = match apart {
+                Some(_) => Frame::from_host_planes(&planes[..count], desc)?,
+                None => Frame::from_host(planes[0].0, desc)?,
+            };
+            let mut stored = Vec::new();
+            for (plane, (given, _)) in planes.iter().enumerate().take(count) {
+                let rows = desc.format.plane_size(plane, desc.width, desc.height).1;
+                for y in 0..rows {
+                    let row = frame.row::<u8>(plane, y)?;
+                    let (given, reached) = (given.as_ptr_range(), row.as_ptr_range());
+                    assert!(given.start <= reached.start && reached.end <= given.end);
+                    stored.push((plane, y, row));
+                }
+                assert!(frame.row::<u8>(plane, rows).is_err());
+            }
+            let copy = device.upload(&frame)?.frame().download()?.wait()?;
+            for (plane, y, row) in stored {
+                assert_eq!(copy.frame().row::<u8>(plane, y)?, row);
+            }
+            let part = frame.crop(crop)?;
+            assert_eq!((part.width(), part.height()), (crop.width, crop.height));
+            Ok(())
+        },
+    );
+}
+
 #[test]
 fn wild_image_conversions_never_panic() {
     let data = noise();

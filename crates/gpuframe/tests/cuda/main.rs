@@ -8,3 +8,4 @@ mod caller;
 mod kernels;
 mod order;
 mod steady;
+mod threads;

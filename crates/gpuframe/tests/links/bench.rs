@@ -33,14 +33,22 @@ pub fn shared<R: Rig>(test: impl Fn(&Bench<R>)) {
 
 /// Runs the test while no other does.
 pub fn alone<R: Rig>(test: impl Fn(&Bench<R>)) {
-    let _lock = PROCESS.write().unwrap_or_else(PoisonError::into_inner);
+    let _lock = whole_process();
     run(test);
 }
 
+pub fn whole_process() -> impl Sized {
+    PROCESS.write().unwrap_or_else(PoisonError::into_inner)
+}
+
 fn run<R: Rig>(test: impl Fn(&Bench<R>)) {
+    run_on(devices(), test);
+}
+
+pub fn run_on<R: Rig>(devices: Vec<Device>, test: impl Fn(&Bench<R>)) {
     let Some(rig) = R::open() else { return };
     let mut failures = Vec::new();
-    for device in devices() {
+    for device in devices {
         let bench =
             Bench { rig: &rig, device, route: "".to_owned().into(), failures: vec![].into() };
         bench.each(["the test"], |_| test(&bench));

@@ -108,6 +108,7 @@ fn each_colour_format_is_understood_alike_in_arrays_and_pitched_memory() {
         (0x06, Bgra8, None, Limited, None),
         (0x52, Gray8, None, Limited, None),
         (0x2E, Bggr8, None, Limited, None),
+        (0x2D, Rggb16, None, Limited, None),
         (0x37, Grbg16, None, Limited, Some(12)),
     ] {
         let desc = FrameDesc::new(format, 38, 21);
@@ -142,6 +143,12 @@ fn options_settle_what_egl_does_not_tell_and_bad_frames_are_released() {
     );
     assert_fails(wide.once(&device, &plain.clone().chroma_pitch(18)), BufferTooSmall, "18");
     assert_fails(wide.once(&device, &plain.clone().format(Format::Nv12)), InvalidArgument, "nv12");
+    let vast = plain.clone().chroma_pitch(1 << 26);
+    assert_fails(wide.once(&device, &vast), BufferTooSmall, "allocation ends");
+    let mut argus = Raw::new(FrameDesc::new(Format::Bggr16, 38, 21), 0x2E, Some([128; 2]), 2);
+    argus.words[8] = 0x09;
+    let raw = *argus.once(&device, &plain).unwrap().frame().desc();
+    assert_eq!((raw.format, raw.color.bits), (Format::Bggr16, Some(14)));
     let unknown = Raw::new(desc, 0xF0, None, 2);
     assert_eq!(
         unknown.once(&device, &plain.clone().format(Format::Yv12)).unwrap().frame().format(),

@@ -170,8 +170,49 @@ fn wrong_handles_and_wrong_orders_are_named() {
     let _source = stream.consume(&LinkOptions::new()).unwrap();
     assert_fails(stream.consume(&LinkOptions::new()), Busy, "consumer");
     assert_fails(stream.produce(SMALL, 1), InvalidArgument, "1 buffers");
+    assert_fails(stream.produce(SMALL, 65), InvalidArgument, "2 to 64");
     assert_fails(stream.produce(SMALL, 3), InvalidArgument, "2 deep");
     assert_fails(stream.produce(FrameDesc::new(Format::Rgb10a2, 4, 4), 2), Unsupported, "rgb10a2");
+}
+
+#[test]
+fn the_parts_of_a_stream_and_a_rig_go_in_any_order() {
+    let (_turn, Some(device)) = (turn(), device()) else { return };
+    let objects =
+        || stand_in::present().then(stand_in::live).map(|it| (it.arrays, it.texture_objects));
+    let before = objects();
+    for seed in 0..40 {
+        let stream = egl::Stream::new(&device, 3).unwrap();
+        let mut source = stream.consume(&LinkOptions::new()).unwrap();
+        let mut producer = stream.produce(SMALL, 3).unwrap();
+        (0..3).for_each(|number| assert!(present(&device, &mut producer, SMALL, number)));
+        let [kept, forwarded] = [0, 1].map(|_| source.next(SOON).unwrap());
+        let (feed, fed) = gpuframe::Feed::new(&device, 1).unwrap();
+        feed.forward(forwarded).unwrap();
+        let mut rig = Rig::new([fed, source], SOON).unwrap();
+        let set = rig.next(SOON).unwrap();
+        let (mut kept, mut set) = (Some(kept), Some(set));
+        let mut others: [Option<Box<dyn Send>>; 4] = [
+            Some(Box::new(stream)),
+            Some(Box::new(producer)),
+            Some(Box::new(feed)),
+            Some(Box::new(rig)),
+        ];
+        let mut order = [0, 1, 2, 3, 4, 5];
+        fastrand::Rng::with_seed(seed).shuffle(&mut order);
+        for part in order {
+            match part {
+                4 => kept = None,
+                5 => set = None,
+                _ => others[part] = None,
+            }
+            let in_set = set.iter().flat_map(|set| set.iter().flatten().zip(1..));
+            for (frame, number) in kept.iter().zip([0]).chain(in_set) {
+                assert!(bytes(frame) == noise(SMALL, number), "{order:?}");
+            }
+        }
+        assert_eq!(objects(), before, "{order:?}");
+    }
 }
 
 /// Eight cameras of ten buffers, each with a picture for each level of luma.

@@ -20,45 +20,15 @@ pub unsafe fn cuModuleLoadData(module: *mut Handle, image: *const c_char) -> Out
     put(module, new_handle())
 }
 
-/// The library loads only the caller's own kernels this way.
-pub fn cuModuleLoadDataEx(
-    _: *mut Handle,
-    _: *const c_void,
-    _: u32,
-    _: *const u32,
-    _: *mut usize,
-) -> Outcome {
-    only_built_in()
-}
-
-pub fn cuModuleGetGlobal_v2(_: *mut Handle, _: *mut usize, _: Handle, _: *const c_char) -> Outcome {
-    only_built_in()
-}
-
-pub fn cuFuncGetAttribute(_: *mut i32, _: i32, _: Handle) -> Outcome {
-    only_built_in()
-}
-
-pub fn cuDeviceGetAttribute(_: *mut i32, _: i32, _: i32) -> Outcome {
-    only_built_in()
-}
-
-fn only_built_in() -> Outcome {
-    Err(misuse!(NOT_SUPPORTED, "with no GPU, the stand-in runs only the built-in kernels"))
-}
-
-pub fn cuModuleUnload(module: Handle) -> Outcome {
-    Err(misuse!(INVALID_HANDLE, "{module:#x} did not come from cuModuleLoadDataEx"))
-}
-
 pub unsafe fn cuModuleGetFunction(
     function: *mut Handle,
     module: Handle,
     name: *const c_char,
 ) -> Outcome {
-    let kernel = checked::kernel(module);
-    let kernel = kernel.ok_or_else(|| misuse!(INVALID_HANDLE, "{module:#x} is no module"))?;
     let name = text(name)?;
+    let Some(kernel) = checked::kernel(module) else {
+        return put(function, super::user_code::function(module, &name.to_string_lossy())?);
+    };
     require!(name == kernel.entry().0, NOT_FOUND, "the module has no {name:?}");
     put(function, new_handle())
 }
@@ -108,8 +78,7 @@ pub unsafe fn cuLaunchKernel(
     _extra: *const c_void,
 ) -> Outcome {
     ledger::check_stream(stream)?;
-    let kernel = checked::kernel(function);
-    let kernel = kernel.ok_or_else(|| misuse!(INVALID_HANDLE, "{function:#x} is no function"))?;
+    let Some(kernel) = checked::kernel(function) else { return super::user_code::launch(function) };
     let threads = width.saturating_mul(height).saturating_mul(depth);
     require!(
         x > 0 && [y, z].iter().all(|n| (1..=65_535).contains(n)) && (1..=1024).contains(&threads),

@@ -8,6 +8,7 @@ mod launch;
 mod memory;
 pub mod order;
 mod streams;
+mod user_code;
 
 pub use arrays::*;
 pub use capture::*;
@@ -16,3 +17,4 @@ pub use copy::*;
 pub use launch::*;
 pub use memory::*;
 pub use streams::*;
+pub use user_code::*;

@@ -43,6 +43,7 @@ fn what_is_alive_is_counted() {
             surface_objects: 1,
             events: 1,
             streams: 1,
+            ..Live::default()
         };
         assert_eq!(live_here(), all);
         let (here, everywhere) =

@@ -79,6 +79,8 @@ pub(crate) struct Function {
     gpu: &'static Gpu,
     _module: UserModule,
     handle: Handle,
+    /// As the caller knows it.
+    name: Arc<str>,
     users: Vec<Arc<Queue>>,
     pub most_threads: u32,
     /// Drivers before r550 do not tell.
@@ -148,13 +150,14 @@ impl UserModule {
         self.find(entry).0 != sys::Status::NOT_FOUND
     }
 
-    pub fn function(self, entry: &CStr) -> Result<Function> {
+    pub fn function(self, entry: &CStr, name: &str) -> Result<Function> {
         let (gpu, calls, (found, handle)) = (self.gpu, self.calls, self.find(entry));
         let _current = gpu.enter()?;
         let mut this = Function {
             gpu,
             _module: self,
             handle,
+            name: name.into(),
             users: Vec::new(),
             most_threads: 0,
             parameters: None,
@@ -232,6 +235,7 @@ impl Function {
             self.users.push(queue.clone());
         }
         self.gpu.counters.launches.bump();
+        super::fault::note_launch(&self.name);
         // SAFETY: the caller's promise.
         parameters.as_extra(|extra| unsafe {
             call!(

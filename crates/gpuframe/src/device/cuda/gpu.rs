@@ -5,9 +5,9 @@ use std::marker::PhantomData;
 use std::sync::OnceLock;
 
 use super::sys::{self, Driver, Handle, Status, call, driver};
+use crate::Result;
 use crate::device::Counters;
 use crate::error::error;
-use crate::{Error, Result};
 
 /// What is known of a GPU without making a context on it.
 #[derive(Clone, Debug)]
@@ -21,8 +21,12 @@ pub(crate) struct GpuInfo {
 
 /// The visible GPUs, in CUDA's order; there is at least one.
 pub(crate) fn gpus() -> Result<&'static [GpuInfo]> {
-    static GPUS: OnceLock<Result<Vec<GpuInfo>>> = OnceLock::new();
-    GPUS.get_or_init(enumerate).as_deref().map_err(Error::clone)
+    // A failure is not kept, since it may pass.
+    static GPUS: OnceLock<Vec<GpuInfo>> = OnceLock::new();
+    match GPUS.get() {
+        Some(gpus) => Ok(gpus),
+        None => enumerate().map(|gpus| &GPUS.get_or_init(|| gpus)[..]),
+    }
 }
 
 fn enumerate() -> Result<Vec<GpuInfo>> {

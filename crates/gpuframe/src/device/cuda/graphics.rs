@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::sys::{Handle, call};
+use super::sys::{Handle, STREAM_LEGACY, call};
 use super::{ArrayView, Event, Gpu, Queue};
 use crate::Result;
 
@@ -87,14 +87,26 @@ impl Registration {
         };
         Ok(self.view.insert(view))
     }
+
+    /// Ends a mapping that its loan could not, if there is one. The graphics API must be usable.
+    pub fn unmap_late(&mut self) -> Result<()> {
+        if !std::mem::take(&mut self.is_mapped) {
+            return Ok(());
+        }
+        // That loan's stream may be gone by now, so the host waits in its place.
+        let drained = self.last_user.as_deref().map_or(Ok(()), Queue::drain);
+        let _current = self.gpu.enter()?;
+        // SAFETY: the resource is live.
+        let unmapped = unsafe {
+            call!(self.gpu.driver, cuGraphicsUnmapResources(1, &self.resource, STREAM_LEGACY))
+        };
+        drained.and(unmapped)
+    }
 }
 
 impl Drop for Registration {
     fn drop(&mut self) {
-        if let Some(queue) = self.last_user.as_ref().filter(|_| self.is_mapped) {
-            // SAFETY: the resource is live, and its graphics API is usable.
-            let _ = unsafe { queue.unmap(&[self.resource]) };
-        }
+        let _ = self.unmap_late();
         let _ = self.last_user.as_deref().map(Queue::drain);
         self.view = None;
         self.outdated.clear();

@@ -165,6 +165,29 @@ impl Gpu {
         context != 0 && context != self.context
     }
 
+    /// Checks that `len` bytes from `address` are in one allocation, if the driver knows of it. A Jetson's
+    /// need not know of a camera's buffers.
+    #[cfg(not(windows))]
+    pub fn check_room(&self, address: u64, len: usize) -> Result<()> {
+        let (_current, mut values) = (self.enter()?, [0u64; 2]);
+        let attributes = [sys::POINTER_RANGE_START, sys::POINTER_RANGE_SIZE];
+        let slots = values.each_mut().map(|value| std::ptr::from_mut(value).cast());
+        // SAFETY: each slot has room for its attribute; the address is looked up, not followed.
+        let _ = unsafe {
+            (self.driver.cuPointerGetAttributes)(2, attributes.as_ptr(), slots.as_ptr(), address)
+        };
+        let [start, size] = values;
+        let room = size.checked_sub(address.wrapping_sub(start)).filter(|_| size > 0);
+        let room = room.unwrap_or(u64::MAX);
+        ensure!(
+            len as u64 <= room,
+            BufferTooSmall,
+            "the plane at {address:#x} takes {len} bytes, but its allocation ends after {room}; \
+             check the format and chroma_pitch"
+        );
+        Ok(())
+    }
+
     /// Checks that `bytes`, counted from `address`, are memory that this GPU's kernels can reach.
     pub fn check_memory(&self, address: u64, bytes: Range<i128>) -> Result<()> {
         let _current = self.enter()?;

@@ -2,6 +2,7 @@
 
 mod array;
 mod external;
+mod fault;
 mod function;
 mod gpu;
 mod graph;

@@ -45,10 +45,7 @@ impl Status {
             201 | 219 | 709 => {
                 (ErrorCode::WrongContext, "; make the resource's own context current")
             }
-            214 | 700 | 702 | 710 | 714..=719 => (
-                ErrorCode::DeviceLost,
-                "; a kernel faulted or the GPU was reset, so restart the process",
-            ),
+            214 | 700 | 702 | 710 | 714..=719 => (ErrorCode::DeviceLost, super::fault::advice()),
             _ => (ErrorCode::Driver, ""),
         };
         Error::new(code, format!("{call} gave {}{fix}", self.name()))

@@ -5,7 +5,9 @@
 //! `Native::enter` checks, on its own thread.
 
 use std::ffi::{CStr, c_int, c_uint, c_void};
+use std::sync::Mutex;
 use std::thread::{self, ThreadId};
+use std::time::{Duration, Instant};
 
 use windows::Win32::Graphics::Direct3D9::*;
 use windows::Win32::System::Threading::GetCurrentThreadId;
@@ -14,8 +16,10 @@ use windows::core::Interface;
 
 use crate::Result;
 use crate::device::cuda::{GpuInfo, sys};
-use crate::error::{bail, ensure};
+use crate::error::{ensure, error, lock};
 use crate::link::com::{Called, Native, identity};
+
+const ASK_EVERY: Duration = Duration::from_secs(1);
 
 pub(super) struct D3d9 {
     pub device: IDirect3DDevice9,
@@ -26,6 +30,8 @@ pub(super) struct D3d9 {
     /// The focus window's thread, or 0: the only one that may call `TestCooperativeLevel`.
     window_thread: u32,
     identity: usize,
+    /// When it was last asked, the slow way, whether it is lost.
+    asked: Mutex<Option<Instant>>,
 }
 
 // SAFETY: see the top of the file; links are released only inside `enter`.
@@ -49,6 +55,7 @@ impl D3d9 {
             home,
             window_thread,
             identity: identity(device),
+            asked: Mutex::default(),
         })
     }
 
@@ -100,34 +107,51 @@ impl D3d9 {
         .is_ok()
     }
 
-    /// Fails if the device is lost. Asking a 9Ex device is slow, so it is asked only if `in_doubt`.
+    /// Whether a question that is too slow for every frame is due.
+    fn is_due(&self) -> bool {
+        let mut asked = lock(&self.asked);
+        let is_due = asked.is_none_or(|then| then.elapsed() >= ASK_EVERY);
+        *asked = asked.filter(|_| !is_due).or_else(|| Some(Instant::now()));
+        is_due
+    }
+
+    /// Fails if the device is lost, where its own calls go on succeeding. Only a plain device's own
+    /// thread can ask cheaply; others ask now and then, or if `in_doubt`.
     pub fn check_present(&self, in_doubt: bool) -> Result<()> {
         // SAFETY: see the top of the file.
         let state = unsafe {
-            match &self.ex {
-                Some(ex) if in_doubt => ex.CheckDeviceState(Default::default()),
-                Some(_) => Ok(()),
-                None if self.window_thread == GetCurrentThreadId() => {
-                    self.device.TestCooperativeLevel()
+            let is_home = self.ex.is_none() && self.window_thread == GetCurrentThreadId();
+            match (&self.ex, is_home.then(|| self.device.TestCooperativeLevel())) {
+                (_, Some(Ok(()))) => Ok(()),
+                // It fails too on a thread that has the window, but did not make the device.
+                (_, Some(Err(error)))
+                    if matches!(error.code().0 as u32, 0x8876_0868..=0x8876_0869) =>
+                {
+                    Err(error)
                 }
+                _ if !in_doubt && !self.is_due() => Ok(()),
+                (Some(ex), _) => ex.CheckDeviceState(Default::default()),
                 // Any thread may ask this, and Microsoft documents that it reports a lost device.
-                None => self.device.ValidateDevice(&mut 0),
+                (None, _) => self.device.ValidateDevice(&mut 0),
             }
         };
         // D3DERR_DEVICELOST, DEVICENOTRESET, DEVICEHUNG and DEVICEREMOVED.
-        match state.err().map(|error| error.code().0 as u32) {
+        let known = match state.err().map(|error| error.code().0 as u32) {
             Some(code @ (0x8876_0868 | 0x8876_0869 | 0x8876_0874)) => {
-                bail!(
+                error!(
                     DeviceLost,
                     "the Direct3D 9 device is lost ({code:#010X}); call d3d9::before_reset, then Reset it"
                 )
             }
-            Some(0x8876_0870) => bail!(
+            Some(0x8876_0870) => error!(
                 DeviceLost,
                 "the Direct3D 9 device was removed; make a new device, and link its surfaces"
             ),
-            _ => Ok(()),
-        }
+            _ => return Ok(()),
+        };
+        // Until it is back, every hand-over asks.
+        *lock(&self.asked) = None;
+        Err(known)
     }
 }
 

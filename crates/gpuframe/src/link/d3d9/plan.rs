@@ -1,5 +1,5 @@
 //! Picks a surface's route, within `StretchRect`'s rules: anything goes to a render target, an
-//! off-screen surface takes only its own kind, and a plain texture takes nothing.
+//! off-screen surface takes only its own kind, and a plain texture takes only its own format, on 9Ex.
 
 use windows::Win32::Graphics::Direct3D9::IDirect3DResource9;
 use windows::core::Interface;
@@ -30,13 +30,17 @@ pub(super) struct Request<'a> {
     pub device: &'a Device,
 }
 
-/// Whether `StretchRect` converts `lent` back for a render target of this shape. Microsoft lists
-/// few formats that it converts to, so that is tried, on a surface of ours.
+/// Whether `StretchRect` takes `lent` back to a render target or a plain texture of this shape. Microsoft
+/// lists few formats that it converts to, and only 9Ex writes plain textures, so that is tried, on a
+/// surface of ours.
 fn can_return(d3d: &D3d9, lent: &Surface, shape: Shape) -> Result<bool> {
-    if lent.shape.format == shape.format {
-        return Ok(true);
+    let (is_plain, is_same) = (shape.kind == Kind::PlainTexture, lent.shape.format == shape.format);
+    match (is_plain, is_same) {
+        (false, true) => return Ok(true),
+        (true, _) if !is_same || d3d.ex.is_none() => return Ok(false),
+        _ => {}
     }
-    match Surface::private(d3d, shape, false).and_then(|trial| lent.stretch_to(d3d, &trial)) {
+    match Surface::private(d3d, shape, is_plain).and_then(|trial| lent.stretch_to(d3d, &trial)) {
         Err(error) if is_refusal(error.code()) => Ok(false),
         tried => tried.map(|()| true),
     }
@@ -66,7 +70,7 @@ impl Plan {
         let like = |kind, format, in_texture| {
             Some((Shape { format, kind, multisampled: false, ..shape }, in_texture))
         };
-        // Only CUDA itself can write a plain texture, so that is offered as it is.
+        // On a plain device only CUDA itself can write a plain texture, so that is offered as it is.
         let direct = to_cuda
             && kind == Kind::PlainTexture
             && is_listed(format)
@@ -143,7 +147,7 @@ impl Plan {
             _ if private.is_none() => Some(0),
             // The host can update any surface of its own format that has one sample.
             _ if !to_cuda && lent.shape.format == shape.format && !shape.multisampled => Some(0),
-            Kind::Target => can_return(d3d, lent, shape)?.then_some(1),
+            Kind::Target | Kind::PlainTexture => can_return(d3d, lent, shape)?.then_some(1),
             kind => (kind == lent.shape.kind).then_some(1),
         };
         let mut reasons = reasons.to_vec();
@@ -175,6 +179,9 @@ impl Plan {
     }
 
     pub fn push(&self, d3d: &D3d9, surface: &Surface) -> Result<()> {
+        if self.is_tied() {
+            surface.renew_levels();
+        }
         self.returning().map_or(Ok(()), |private| private.stretch_to(d3d, surface))
     }
 

@@ -27,6 +27,8 @@ pub(super) struct Shape {
     pub format: D3DFORMAT,
     pub kind: Kind,
     pub multisampled: bool,
+    /// Whether Direct3D makes the texture's smaller levels, and hides them.
+    pub makes_levels: bool,
 }
 
 #[derive(Clone)]
@@ -103,6 +105,7 @@ impl Surface {
                 format: desc.Format,
                 kind,
                 multisampled,
+                makes_levels: desc.Usage & D3DUSAGE_AUTOGENMIPMAP as u32 != 0,
             },
         })
     }
@@ -119,8 +122,8 @@ impl Surface {
         // SAFETY: see `context.rs`.
         Self::new(unsafe {
             match kind {
-                Kind::Target if in_texture => {
-                    let usage = D3DUSAGE_RENDERTARGET as u32;
+                Kind::Target | Kind::PlainTexture if in_texture => {
+                    let usage = if kind == Kind::Target { D3DUSAGE_RENDERTARGET as u32 } else { 0 };
                     created(&call, |out| {
                         device.CreateTexture(width, height, 1, usage, format, pool, out, unshared)
                     })?
@@ -204,6 +207,26 @@ impl Surface {
         // SAFETY: as in `read`.
         self.locked(from.desc(), 0, |plane, start, pitch| unsafe {
             write_rows(from, plane, start, pitch)
-        })
+        })?;
+        // Only a lock of the top level marks a texture as changed, and so has it uploaded again.
+        let Some(parent) = &self.parent else { return Ok(()) };
+        let whole = std::ptr::null();
+        // SAFETY: see `context.rs`.
+        unsafe {
+            match (parent.cast::<IDirect3DTexture9>(), parent.cast::<IDirect3DCubeTexture9>()) {
+                (Ok(flat), _) => flat.AddDirtyRect(whole),
+                (_, cube) => (0..6)
+                    .try_for_each(|face| cube.clone()?.AddDirtyRect(D3DCUBEMAP_FACES(face), whole)),
+            }
+        }
+        .of("AddDirtyRect")
+    }
+
+    /// After a write by CUDA, which Direct3D does not see.
+    pub fn renew_levels(&self) {
+        if let Some(parent) = self.parent.as_ref().filter(|_| self.shape.makes_levels) {
+            // SAFETY: see `context.rs`.
+            unsafe { parent.GenerateMipSubLevels() };
+        }
     }
 }

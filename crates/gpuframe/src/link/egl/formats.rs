@@ -56,14 +56,17 @@ const OTHERS: &[(&[u32], u32, Format)] = &[
 const GRAY: &[u32] = &[0x09, 0x08, 0x10, 0x52, 0x60, 0x61, 0x62, 0x63, 0x64, 0x65];
 
 pub(super) fn decode(code: u32, samples: u32) -> Option<(Format, Color)> {
-    // Four patterns each of 8, 10, 12 and 14 bits.
+    // Four patterns each of no stated depth, and of 10, 12 and 14 bits.
     if let Some(index @ 0..16) = code.checked_sub(0x2D).map(|index| index as usize) {
-        let patterns =
-            if index < 4 { [Rggb8, Bggr8, Grbg8, Gbrg8] } else { [Rggb16, Bggr16, Grbg16, Gbrg16] };
-        return Some((
-            patterns[index % 4],
-            Color { bits: [None, Some(10), Some(12), Some(14)][index / 4], ..Color::default() },
-        ));
+        let (bytes, words) = ([Rggb8, Bggr8, Grbg8, Gbrg8], [Rggb16, Bggr16, Grbg16, Gbrg16]);
+        let (patterns, bits) = match (index / 4, samples) {
+            (0, 0x02) => (words, None),
+            // Argus gives its raw frames as signed words, with white at 1 << 14.
+            (0, 0x09) => (words, Some(14)),
+            (0, _) => (bytes, None),
+            (depth, _) => (words, Some(8 + 2 * depth as u8)),
+        };
+        return Some((patterns[index % 4], Color { bits, ..Color::default() }));
     }
     let yuv = YUV
         .iter()

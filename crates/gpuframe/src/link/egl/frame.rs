@@ -54,7 +54,7 @@ impl Mapped {
                     .chroma_pitch
                     .filter(|_| index > 0)
                     .unwrap_or(desc.pitch(frame.pitch as usize).layout()?.0[index].pitch);
-                desc.plane(index, pitch)?;
+                gpu.check_room(handle, desc.plane(index, pitch)?.extent())?;
                 check_aligned("pitch", pitch as u64, desc.format.sample_bytes())?;
                 Plane::Pitched { address: handle, pitch }
             } else {

@@ -101,7 +101,7 @@ impl Display {
         ensure!(
             handle != 0,
             InvalidResource,
-            "the EGL display is EGL_NO_DISPLAY; give the one that the resource was made on"
+            "the EGL display is EGL_NO_DISPLAY; give the one that the resource was made on (Argus has none until setEGLDisplay is called)"
         );
         // SAFETY: EGL checks the handle, and gives null or a C string.
         let vendor = unsafe {

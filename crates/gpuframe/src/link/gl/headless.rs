@@ -3,6 +3,7 @@
 use std::ffi::{CString, c_void};
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 
 use super::context::{Driver, Gl};
 #[cfg(not(windows))]
@@ -53,7 +54,7 @@ impl Default for HeadlessOptions {
 /// An OpenGL context with no visible window: EGL on Linux, where it needs no display server, and
 /// WGL on Windows. Dropping it closes the [`Context`]s of its links.
 pub struct Headless {
-    offscreen: Offscreen,
+    offscreen: ManuallyDrop<Offscreen>,
     renderer: String,
     not_send: PhantomData<*const ()>,
 }
@@ -68,8 +69,8 @@ impl Headless {
     pub fn with(options: &HeadlessOptions) -> Result<Self> {
         during("gl::Headless", || {
             check_size("the framebuffer size", options.size.0.into(), options.size.1.into())?;
-            let offscreen = Offscreen::new(options)?;
-            Ok(Self { offscreen, renderer: Driver::current()?.renderer, not_send: PhantomData })
+            let (offscreen, renderer) = (Offscreen::new(options)?, Driver::current()?.renderer);
+            Ok(Self { offscreen: ManuallyDrop::new(offscreen), renderer, not_send: PhantomData })
         })
     }
 
@@ -92,12 +93,17 @@ impl Headless {
 
 impl Drop for Headless {
     fn drop(&mut self) {
+        let mut is_in_use = false;
         let _ = self.offscreen.visit(|| {
             for (context, _) in Context::all(Gl::is_current) {
-                // Only a texture on loan refuses, and its loan then ends in an error.
-                let _ = context.close();
+                is_in_use |= context.close().is_err();
             }
         });
+        // A texture on loan still needs the context.
+        if !is_in_use {
+            // SAFETY: it is not used again.
+            unsafe { ManuallyDrop::drop(&mut self.offscreen) };
+        }
     }
 }
 

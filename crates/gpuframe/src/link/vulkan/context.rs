@@ -44,10 +44,12 @@ impl Signal {
     }
 }
 
+/// Held while a context is found or made, and while a queue closes its own.
+pub(super) static MAKING: Mutex<()> = Mutex::new(());
+
 impl Vulkan {
     /// The context of this queue and device, made if there is none.
     pub fn shared(queue: &Arc<Shared>, device: &Device) -> Result<(Context, Arc<Self>)> {
-        static MAKING: Mutex<()> = Mutex::new(());
         let _making = lock(&MAKING);
         let mut open = Context::all(|api: &Self| Arc::ptr_eq(&api.queue, queue)).into_iter();
         if let Some(found) = open.find(|(context, _)| context.device() == device) {

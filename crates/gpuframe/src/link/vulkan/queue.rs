@@ -235,6 +235,7 @@ impl Queue {
     /// fail as [`Closed`](crate::ErrorCode::Closed). Closing twice is harmless.
     pub fn close(&self) -> Result<()> {
         during("vulkan::Queue::close", || {
+            let _making = lock(&super::context::MAKING);
             let contexts = Context::all(|api: &Vulkan| Arc::ptr_eq(&api.queue, &self.0));
             contexts.iter().try_for_each(|(context, _)| context.close())?;
             self.0.enter(|| {

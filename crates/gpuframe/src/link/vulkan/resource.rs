@@ -127,6 +127,28 @@ impl ImageDesc {
         Ok(storage)
     }
 
+    /// Refuses what would need a feature, an extension or memory of another sort, since Vulkan does not.
+    fn check_makeable(&self) -> Result<()> {
+        use vk::ImageCreateFlags as Flags;
+        let Self { flags, usage, width, height, layers, samples, .. } = *self;
+        let is_cube =
+            self.is(vk::ImageType::TYPE_2D) && width == height && layers >= 6 && samples == 1;
+        let fitting = [
+            (true, Flags::MUTABLE_FORMAT | Flags::ALIAS | Flags::EXTENDED_USAGE),
+            (is_cube, Flags::CUBE_COMPATIBLE),
+            (self.is(vk::ImageType::TYPE_3D), Flags::TYPE_2D_ARRAY_COMPATIBLE),
+        ];
+        let allowed = fitting.iter().filter(|it| it.0).fold(0, |all, it| all | it.1.as_raw());
+        // Vulkan 1.0's usages, but for a transient attachment.
+        ensure!(
+            flags & !allowed == 0 && usage & !0xBF == 0,
+            InvalidArgument,
+            "we do not make such an image with the flags {flags:#x} and the usage {usage:#x}; keep \
+             within {allowed:#x} and 0xbf, or make it yourself and use Image::from_raw"
+        );
+        Ok(())
+    }
+
     pub(super) fn info(&self) -> vk::ImageCreateInfo<'static> {
         let (depth, layers) =
             if self.is(vk::ImageType::TYPE_3D) { (self.layers, 1) } else { (1, self.layers) };
@@ -171,6 +193,7 @@ impl Image {
         let copies = vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
         let desc = ImageDesc { usage: desc.usage | copies.as_raw(), ..*desc };
         let shareable = desc.check()?.why_not_shared(&desc).is_none();
+        desc.check_makeable()?;
         let made =
             native.new_image(desc.info(), if shareable { reach(native) } else { Reach::Nobody })?;
         Ok(Self { handle: *made.handle, desc, created: Some(Arc::new(made)), owner: None })
@@ -224,6 +247,12 @@ impl Buffer {
     pub(super) fn new(native: &Arc<Native>, size: u64, usage: u32) -> Result<Self> {
         ensure!(size > 0, InvalidArgument, "a buffer cannot have 0 bytes; give at least 1");
         check_bytes(format_args!("the buffer"), size.into())?;
+        // Vulkan 1.0's usages, and a device address.
+        ensure!(
+            usage & !0x2_01FF == 0,
+            InvalidArgument,
+            "we make no buffer with the usage {usage:#x}; keep within 0x201ff, or make it yourself and use Buffer::from_raw"
+        );
         let copies = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
         let usage = vk::BufferUsageFlags::from_raw(usage) | copies;
         let made = native.new_buffer(size, usage, reach(native))?;

@@ -1,15 +1,16 @@
 //! CUDA as an EGL stream's consumer.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::pool::{Pool, Release};
 use super::stream::{Connection, NEW_FRAME};
 use crate::device::cuda::sys::{self, EglFrame, Handle, call};
+use crate::error::lock;
 use crate::link::egl::library::{eglQueryStreamTimeKHR, eglQueryStreamu64KHR};
 use crate::source::clock::{self, Deadline};
 use crate::source::{Backend, Pick, route};
-use crate::{Captured, Cost, LinkOptions, MAX_BATCH, Result, Route, Source};
+use crate::{Captured, Cost, Error, LinkOptions, MAX_BATCH, Result, Route, Source};
 
 const CONSUMER_FRAME: i32 = 0x3213;
 const TIME_NOW: i32 = 0x31FD;
@@ -26,6 +27,8 @@ struct Consumer {
     connection: Arc<Connection>,
     number: u64,
     is_mailbox: bool,
+    /// Why a frame did not go back, for the next take to tell: the camera would starve in silence.
+    unreleased: Arc<Mutex<Option<Error>>>,
     route: Route,
 }
 
@@ -35,13 +38,21 @@ pub(super) fn start(connection: Connection, options: &LinkOptions) -> Result<Sou
         route("egl", &connection.device, Cost::default(), Vec::new()),
     );
     let (is_mailbox, connection) = (connection.stream.depth() == 0, Arc::new(connection));
-    Ok(Source::new(Consumer { pool, connection, number: 0, is_mailbox, route }))
+    Ok(Source::new(Consumer {
+        pool,
+        connection,
+        number: 0,
+        is_mailbox,
+        unreleased: Arc::default(),
+        route,
+    }))
 }
 
 impl Consumer {
     /// The next frame's resource, if there is a new one, and what gives it back.
     fn acquire(&self) -> Result<Option<(Handle, Release)>> {
-        let (connection, mut resource) = (self.connection.clone(), 0);
+        let (connection, unreleased) = (self.connection.clone(), self.unreleased.clone());
+        let mut resource = 0;
         // SAFETY: the connection and the stream are live, and the out-pointer valid.
         let acquire = |calls: &sys::Egl, own: &mut Handle, stream: &mut Handle| unsafe {
             (calls.cuEGLStreamConsumerAcquireFrame)(own, &mut resource, stream, ACQUIRE_MICROS)
@@ -52,10 +63,14 @@ impl Consumer {
             return Ok(None);
         }
         let release = move || {
-            // SAFETY: we acquired it. This fails only once the stream has ended, which the next take reports.
-            let _ = connection.call("", |calls, own, stream| unsafe {
-                (calls.cuEGLStreamConsumerReleaseFrame)(own, resource, stream)
-            });
+            // SAFETY: we acquired it.
+            let released =
+                connection.call("cuEGLStreamConsumerReleaseFrame", |calls, own, stream| unsafe {
+                    (calls.cuEGLStreamConsumerReleaseFrame)(own, resource, stream)
+                });
+            if let Err(error) = released {
+                *lock(&unreleased) = Some(error);
+            }
         };
         Ok(Some((resource, Release::new(release))))
     }
@@ -64,8 +79,9 @@ impl Consumer {
     fn timestamp(&mut self) -> Duration {
         let time = |name| self.connection.stream.wide(eglQueryStreamTimeKHR, name);
         let known = self.connection.stream.stamp_of(self.number).or_else(|| {
-            let age = time(TIME_CONSUMER).and_then(|then| time(TIME_NOW)?.checked_sub(then))?;
-            Some(clock::now().saturating_sub(Duration::from_nanos(age)))
+            // A FIFO's producer may give the time at which a frame is to be shown, which is yet to come.
+            let [then, now] = [time(TIME_CONSUMER)?, time(TIME_NOW)?].map(Duration::from_nanos);
+            Some((clock::now() + then).saturating_sub(now))
         });
         if known.is_none() && self.route.reasons.is_empty() {
             self.route
@@ -79,6 +95,7 @@ impl Consumer {
 impl Backend for Consumer {
     fn take(&mut self, pick: Pick, deadline: Deadline) -> Result<Option<Captured>> {
         let _current = self.connection.device.enter()?;
+        lock(&self.unreleased).take().map_or(Ok(()), Err)?;
         let (mut taken, mut count) = loop {
             if let Some(taken) = self.acquire()? {
                 break (taken, 1);

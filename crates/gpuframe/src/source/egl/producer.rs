@@ -11,7 +11,10 @@ use crate::error::{during, ensure, error};
 use crate::format::MAX_PLANES;
 use crate::link::egl::formats;
 use crate::memory::{Access, Contents, Planes};
-use crate::{Device, Frame, FrameDesc, FrameMut, Image, MAX_BATCH, Matrix, Plane, Result};
+use crate::{Device, Frame, FrameDesc, FrameMut, Image, Matrix, Plane, Result};
+
+/// CUDA presents no more frames than this before one comes back.
+const MOST_BUFFERS: usize = 64;
 
 /// The giving end of an EGL [`Stream`], from [`Stream::produce`]. Dropping it ends the stream.
 pub struct Producer {
@@ -82,9 +85,9 @@ impl Producer {
         desc.layout()?;
         let (FrameDesc { format, width, height, color, .. }, depth) = (desc, stream.depth());
         ensure!(
-            (2..=MAX_BATCH).contains(&count),
+            (2..=MOST_BUFFERS).contains(&count),
             InvalidArgument,
-            "a producer cannot work with {count} buffers; give 2 to {MAX_BATCH}"
+            "a producer cannot work with {count} buffers; give 2 to {MOST_BUFFERS}"
         );
         ensure!(
             depth == 0 || count <= depth,

@@ -20,6 +20,7 @@ const STATE: i32 = 0x3214;
 const CREATED: i32 = 0x3215;
 pub(super) const NEW_FRAME: i32 = 0x3218;
 const DISCONNECTED: i32 = 0x321A;
+const INITIALIZING_NV: i32 = 0x3240;
 
 /// An `EGLStream`: ours, or borrowed from the caller. Clones name the same stream.
 ///
@@ -107,7 +108,7 @@ impl Stream {
     pub fn consume(&self, options: &LinkOptions) -> Result<Source> {
         during("egl::Stream::consume", || {
             ensure!(
-                self.state() == CREATED,
+                self.local_state()? == CREATED,
                 Busy,
                 "the stream has had a consumer; make another stream"
             );
@@ -129,7 +130,7 @@ impl Stream {
     pub fn produce(&self, desc: FrameDesc, buffers: usize) -> Result<Producer> {
         during("egl::Stream::produce", || {
             ensure!(
-                self.state() != CREATED,
+                self.local_state()? != CREATED,
                 InvalidArgument,
                 "the stream has no consumer yet; connect that first"
             );
@@ -160,6 +161,13 @@ impl Stream {
 
     fn state(&self) -> i32 {
         self.number(STATE)
+    }
+
+    /// The state, once a stream between two processes has met its other half.
+    fn local_state(&self) -> Result<i32> {
+        Some(self.state()).filter(|&state| state != INITIALIZING_NV).ok_or_else(|| {
+            error!(Timeout, "the other process has not made its end of the stream yet; try again")
+        })
     }
 
     pub(super) fn keep(&self, buffers: impl Send + Sync + 'static) {

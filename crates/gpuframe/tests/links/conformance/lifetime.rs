@@ -1,6 +1,6 @@
 //! What is made, when, and that it is all given back.
 
-use gpuframe::{Device, ErrorCode, Format, TensorSpec, Texture, ops};
+use gpuframe::{Convert, Device, ErrorCode, Format, Stream, Tensor, TensorSpec, Texture, ops};
 use gpuframe_testkit::stand_in;
 
 use super::ROUTES;
@@ -63,6 +63,7 @@ pub fn linking_and_dropping_leaks_nothing<R: Rig>(b: &Bench<R>) {
     // The stand-in driver copies the pixels at every map, and counts its own leaks exactly.
     let fast = b.is_direct() && !stand_in::present();
     let (size, cycles) = if fast { ((1920, 1080), 200) } else { ((192, 108), 20) };
+    let cycles = cycles.max(gpuframe_testkit::soak_frames() / 200);
     b.each([Common::Rgba8, Common::Multisampled], |common| {
         let kind = b.rig.kind(common);
         let cycle = || {
@@ -97,6 +98,49 @@ pub fn a_kept_tensor_outlives_later_frames_and_its_link<R: Rig>(b: &Bench<R>) {
     drop(texture);
     b.rig.destroy(target);
     picture.assert_in(&kept, "the first frame");
+}
+
+pub fn links_and_what_they_made_go_in_any_order<R: Rig>(b: &Bench<R>) {
+    /// Owns something, and checks that it is whole.
+    type Holder = Box<dyn FnMut() + Send>;
+    let targets = [Common::Rgba8, Common::Multisampled]
+        .map(|common| b.rig.make(b.rig.kind(common), &Picture::noise(RGBA8, SIZE, 1)));
+    let objects = b.rig.objects();
+    b.each(0..4, |seed| {
+        let assert_whole =
+            |tensor: &Tensor| Picture::noise(RGBA8, SIZE, 1).assert_in(tensor, "kept");
+        let (mut rng, stream) = (fastrand::Rng::with_seed(seed), Stream::new(&b.device).unwrap());
+        let mut holders = Vec::<Holder>::new();
+        for target in &targets {
+            let mut texture = b.link(target);
+            texture.set_stream(&stream).unwrap();
+            let (context, tensor) =
+                (texture.context(), texture.to_tensor(&Picture::spec()).unwrap());
+            let image = texture.to_image(Format::Rgba8).unwrap();
+            let convert = Convert::new(Picture::spec()).unwrap().on(&stream);
+            let download = image.frame().download().unwrap();
+            holders.extend([
+                Box::new(move || assert_whole(&texture.to_tensor(&Picture::spec()).unwrap()))
+                    as Holder,
+                Box::new(move || assert_whole(&tensor)),
+                Box::new(move || assert_whole(&convert.run(&[image.frame()]).unwrap())),
+                Box::new(move || context.read([], |_| Ok(())).unwrap()),
+                Box::new(move || _ = download.is_done()),
+            ]);
+        }
+        holders.push(Box::new(move || stream.synchronize().unwrap()));
+        rng.shuffle(&mut holders);
+        while let Some(holder) = holders.pop() {
+            match rng.bool() {
+                true => drop(holder),
+                false => std::thread::spawn(move || drop(holder)).join().unwrap(),
+            }
+            rng.choice(holders.iter_mut()).into_iter().for_each(|check| check());
+        }
+    });
+    // What was dropped elsewhere goes at the next link.
+    drop(b.link(&targets[0]));
+    assert_eq!(b.rig.objects(), objects);
 }
 
 pub fn closing_releases_everything_and_fails_the_links<R: Rig>(b: &Bench<R>) {

@@ -82,6 +82,7 @@ macro_rules! suite {
             alone a_long_run_registers_each_texture_once,
             alone linking_and_dropping_leaks_nothing,
             shared a_kept_tensor_outlives_later_frames_and_its_link,
+            shared links_and_what_they_made_go_in_any_order,
             shared closing_releases_everything_and_fails_the_links,
             shared closing_during_a_loan_is_refused,
         }

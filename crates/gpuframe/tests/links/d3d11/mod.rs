@@ -25,6 +25,10 @@ crate::conformance::stamp! { D3d, arrays:
     shared unorm_arrays_with_no_flags_take_the_same_route,
     shared an_array_with_no_surface_is_still_read_on_the_gpu,
 }
+crate::conformance::stamp! { D3d, faults:
+    alone any_call_may_fail_and_nothing_is_left_behind,
+    shared a_mapping_that_outlasts_its_stream_is_still_ended,
+}
 crate::conformance::stamp! { D3d, d3d11::textures:
     shared a_full_hd_texture_costs_no_copy_and_a_back_buffer_one,
     shared a_typeless_format_is_what_it_is_declared_to_be,

@@ -193,6 +193,13 @@ impl Direct3d {
         done.is_ok() && self.read(&to).at(0, 0)[0] == 1.0
     }
 
+    /// Windows' 9Ex does, and its imitations may.
+    pub fn writes_plain_textures(&self) -> bool {
+        let [from, to] = [Sort::TargetTexture, Sort::PlainTexture]
+            .map(|sort| self.blank((sort, BGRX), SIZE).unwrap().surface);
+        unsafe { self.device.StretchRect(&from, null(), &to, null(), D3DTEXF_NONE) }.is_ok()
+    }
+
     pub fn stretch(&self, from: &Target, to: &Target) {
         let (from, to) = (&from.surface, &to.surface);
         unsafe { self.device.StretchRect(from, null(), to, null(), D3DTEXF_NONE) }.unwrap();

@@ -20,7 +20,11 @@ crate::conformance::stamp! { D3d9Rig, arrays:
     shared unorm_arrays_with_no_flags_take_the_same_route,
     shared an_array_with_no_surface_is_still_read_on_the_gpu,
 }
+crate::conformance::stamp! { D3d9Rig, faults:
+    alone any_call_may_fail_and_nothing_is_left_behind,
+}
 crate::conformance::stamp! { D3d9Rig, d3d9::surfaces:
+    shared direct3d_is_told_of_writes_that_it_would_miss,
     shared each_level_and_face_is_linked_alone,
     shared system_memory_is_uploaded_and_the_route_says_so,
     shared two_channels_keep_red_and_green,
@@ -35,6 +39,7 @@ crate::conformance::stamp! { D3d9Rig, d3d9::resets:
     shared a_device_link_follows_the_back_buffer_through_resets,
     shared before_reset_lets_a_lost_device_be_reset_and_links_resume,
     shared only_the_windows_thread_tests_the_cooperative_level,
+    shared a_lost_9ex_device_is_noticed_though_its_calls_succeed,
     shared before_reset_is_refused_during_a_loan,
     shared a_link_that_waits_for_its_surface_hands_the_others_back,
 }

@@ -3,10 +3,11 @@
 use std::ffi::c_void;
 use std::ptr::null;
 use std::thread;
+use std::time::Duration;
 
 use gpuframe::{ErrorCode, Format, Texture, d3d9, ops};
 use gpuframe_testkit::stand_in;
-use windows::Win32::Graphics::Direct3D9::IDirect3DDevice9_Vtbl;
+use windows::Win32::Graphics::Direct3D9::{IDirect3DDevice9_Vtbl, IDirect3DDevice9Ex_Vtbl};
 use windows::core::HRESULT;
 
 use super::Bench;
@@ -111,10 +112,26 @@ pub fn before_reset_lets_a_lost_device_be_reset_and_links_resume(b: &Bench) {
     }
 }
 
-pub fn only_the_windows_thread_tests_the_cooperative_level(b: &Bench) {
-    extern "system" fn lost(_: *mut c_void, _: *mut u32) -> HRESULT {
-        HRESULT(0x8876_0868_u32 as i32)
+extern "system" fn lost(_: *mut c_void, _: usize) -> HRESULT {
+    HRESULT(0x8876_0868_u32 as i32)
+}
+
+/// The slow questions are asked once a second.
+const UNTIL_ASKED: Duration = Duration::from_secs(1);
+
+pub fn a_lost_9ex_device_is_noticed_though_its_calls_succeed(b: &Bench) {
+    let (_, mut texture, picture) = b.linked((Sort::TargetTexture, BGRA), 1);
+    let state = slot!(IDirect3DDevice9Ex_Vtbl, CheckDeviceState);
+    let patch = Patch::new(&b.rig.d3d.device, [(state, lost as *const ())]);
+    thread::sleep(UNTIL_ASKED);
+    for _ in 0..2 {
+        assert_fails(texture.read(|_| Ok(())), ErrorCode::DeviceLost, "d3d9::before_reset");
     }
+    drop(patch);
+    b.assert_reads(&mut texture, &picture, "once it is back");
+}
+
+pub fn only_the_windows_thread_tests_the_cooperative_level(b: &Bench) {
     const TEST: usize = slot!(IDirect3DDevice9_Vtbl, TestCooperativeLevel);
     let (rig, picture) = (plain(), Picture::noise(RGBA8, SIZE, 1));
     let target = rig.make((Sort::TargetTexture, BGRA), &picture);
@@ -130,6 +147,7 @@ pub fn only_the_windows_thread_tests_the_cooperative_level(b: &Bench) {
 
     let validate = slot!(IDirect3DDevice9_Vtbl, ValidateDevice);
     let _lost = Patch::new(&rig.d3d.device, [(validate, lost as *const ())]);
+    thread::sleep(UNTIL_ASKED);
     let (refused, _) = thread::scope(|scope| scope.spawn(read).join().unwrap());
     assert_fails(refused, ErrorCode::DeviceLost, "d3d9::before_reset");
 }

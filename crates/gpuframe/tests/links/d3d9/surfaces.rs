@@ -3,12 +3,14 @@
 use gpuframe::{ErrorCode, Format, ops};
 use gpuframe_testkit::need;
 use windows::Win32::Graphics::Direct3D9::*;
+use windows::core::Interface;
 
 use super::Bench;
-use super::device::{Target, locked};
+use super::device::{Target, locked, made};
 use super::rig::{D3d9Rig, link, retarget};
 use super::table::*;
 use crate::bench::assert_fails;
+use crate::patch::{Patch, slot, take_calls};
 use crate::picture::{Picture, RGBA8, SIZE};
 use crate::rig::Rig;
 
@@ -28,7 +30,7 @@ pub fn each_level_and_face_is_linked_alone(b: &Bench) {
                     false => b.link(part),
                 };
                 b.assert_reads(&mut texture, picture, "one part");
-                if sort == Sort::PlainTexture && b.is_direct() {
+                if sort == Sort::PlainTexture && b.is_direct() && !d3d.writes_plain_textures() {
                     assert_fails(texture.edit(ops::invert), ErrorCode::ReadOnly, "render target");
                 } else {
                     texture.edit(ops::invert).unwrap();
@@ -39,6 +41,30 @@ pub fn each_level_and_face_is_linked_alone(b: &Bench) {
                 b.assert_holds(part, picture, "after all the edits");
             }
         });
+    }
+}
+
+pub fn direct3d_is_told_of_writes_that_it_would_miss(b: &Bench) {
+    let told = |texture: &IDirect3DBaseTexture9, level, slot| {
+        let mut link = b.noted(link(texture, &b.options().level(level)));
+        let _watched = Patch::watch(texture, slot..slot + 1);
+        link.read(|_| Ok(())).unwrap();
+        let after_reading = take_calls().len();
+        link.edit(ops::invert).unwrap();
+        (after_reading, take_calls().len())
+    };
+    let (d3d, kind) = (&b.rig.d3d, (Sort::SystemTexture, BGRA));
+    let [flat, cube] = [d3d.levels(kind, SIZE, 2), d3d.faces(kind, 8, 2)]
+        .map(|parts| parts.unwrap()[0].object.cast().unwrap());
+    assert_eq!(told(&flat, 1, slot!(IDirect3DTexture9_Vtbl, AddDirtyRect)), (0, 1));
+    assert_eq!(told(&cube, 1, slot!(IDirect3DCubeTexture9_Vtbl, AddDirtyRect)), (0, 6));
+    if b.is_direct() {
+        let (usage, unshared) = (D3DUSAGE_AUTOGENMIPMAP as u32, std::ptr::null_mut());
+        let texture = made(|out| unsafe {
+            d3d.device.CreateTexture(8, 8, 0, usage, BGRA.format, D3DPOOL_DEFAULT, out, unshared)
+        });
+        let renew = slot!(IDirect3DBaseTexture9_Vtbl, GenerateMipSubLevels);
+        assert_eq!(told(&texture.unwrap(), 0, renew), (0, 1));
     }
 }
 
@@ -181,7 +207,10 @@ pub fn a_plain_texture_is_lent_itself_unless_a_copy_is_asked_for(b: &Bench) {
     let route = b.link(&target).route().to_string();
     assert_eq!(route, format!("d3d9 to {}: read: no copy; write: no copy", b.device));
     let copied = b.noted(b.rig.link(&target, b.options().always_copy()));
-    assert_eq!((copied.route().read.gpu_copies, copied.is_writable()), (1, false));
+    assert_eq!(
+        (copied.route().read.gpu_copies, copied.is_writable()),
+        (1, b.rig.d3d.writes_plain_textures())
+    );
 }
 
 pub fn a_link_is_retargeted_to_any_other_sort(b: &Bench) {

@@ -4,35 +4,11 @@
 //! waiting, so the tests of those things are left out. So are batches of unlike images, which may take
 //! routes with different contexts. The rest take turns, since the images of one route share a context.
 
-use std::ffi::c_void;
-
-use glow::HasContext;
-use gpuframe::{LinkOptions, Orientation, Result, Texture};
-
-use super::contexts::{Offscreen, Platform};
-use super::images::Image;
+use super::contexts::Offscreen;
 use super::rig::GlRig;
 use crate::conformance::stamp;
 
 type Rig = GlRig<Offscreen<false, true>>;
-type Handle = *mut c_void;
-
-pub fn link<P: Platform>(rig: &GlRig<P>, image: &Image, options: LinkOptions) -> Result<Texture> {
-    type Create = extern "system" fn(Handle, Handle, u32, usize, *const i32) -> Handle;
-    // EGL_GL_TEXTURE_2D, with its pixels preserved.
-    let (target, attributes) = (0x30B1, [0x30D2, 1, 0x3038]);
-    unsafe {
-        let [display, context] = ["Display", "Context"].map(|what| {
-            rig.function::<extern "system" fn() -> Handle>(&format!("eglGetCurrent{what}"))()
-        });
-        let (create, name) = (rig.function::<Create>("eglCreateImageKHR"), image.name.get());
-        let make = || create(display, context, target, name as usize, attributes.as_ptr()) as usize;
-        let image = *rig.egl_images.borrow_mut().entry(name).or_insert_with(make) as Handle;
-        // A hand-over on another thread cannot wait for this one's drawing.
-        rig.finish();
-        gpuframe::egl::link_with(display, image, &options.orientation(Orientation::BottomUp))
-    }
-}
 
 stamp! { Rig, conformance::pixels:
     alone every_kind_is_read_left_alone_and_written_exactly,

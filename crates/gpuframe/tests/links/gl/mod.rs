@@ -7,6 +7,8 @@
 mod contexts;
 #[cfg(not(windows))]
 mod egl;
+#[cfg(not(windows))]
+mod egl_image;
 mod errors;
 mod formats;
 mod framebuffers;

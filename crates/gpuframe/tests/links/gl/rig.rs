@@ -269,7 +269,7 @@ impl<P: Platform> Rig for GlRig<P> {
     fn link(&self, image: &Image, options: LinkOptions) -> Result<gpuframe::Texture> {
         #[cfg(not(windows))]
         if P::THROUGH_IMAGES {
-            return super::egl::link(self, image, options);
+            return super::egl_image::link(self, image, options);
         }
         let resource = match image.place {
             Place::Window if image.format.texel.is_depth() => Resource::FramebufferDepth,

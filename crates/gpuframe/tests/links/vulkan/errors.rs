@@ -28,10 +28,14 @@ pub fn bad_descriptions_are_refused(b: &Bench) {
         (good.layers(1 << 20), LimitExceeded, "1048576 layers"),
         (good.samples(3), InvalidArgument, "3 samples"),
         (good.image_type(9), InvalidArgument, "VkImageType 9"),
+        (good.flags(1), InvalidArgument, "flags 0x1"),
+        (good.layers(6).flags(0x10), InvalidArgument, "flags 0x10"),
+        (ImageDesc::new(good.format, 37, 23, 0x50), InvalidArgument, "usage 0x53"),
         (of(F::UNDEFINED), Unsupported, "UNDEFINED"),
         (of(F::G8_B8R8_2PLANE_420_UNORM), InvalidArgument, "2x2 blocks"),
     ];
     b.each(cases, |(desc, code, words)| assert_fails(gpu.queue.create_image(&desc), code, words));
+    assert_fails(gpu.queue.create_buffer(16, u32::MAX), InvalidArgument, "usage 0xffffffff");
 
     let image = b.rig.image(&good.levels(2).layers(3), true);
     let link = |image, layout: Layout, options| unsafe {

@@ -2,22 +2,18 @@
 
 use std::ffi::{CStr, c_char, c_void};
 
-use windows::Win32::Foundation::{HWND, RECT};
 use windows::Win32::Graphics::Gdi::{GetDC, HDC, ReleaseDC, WindowFromDC};
 use windows::Win32::Graphics::OpenGL::{
     ChoosePixelFormat, PFD_DOUBLEBUFFER, PFD_DRAW_TO_WINDOW, PFD_SUPPORT_OPENGL,
     PIXELFORMATDESCRIPTOR, SetPixelFormat,
 };
-use windows::Win32::UI::WindowsAndMessaging::{
-    CreateWindowExW, DestroyWindow, GetClientRect, WS_POPUP,
-};
-use windows::core::w;
 
 use super::{Platform, function_table};
 use crate::Result;
 use crate::device::system_library;
 use crate::error::{ensure, error};
 use crate::link::gl::HeadlessOptions;
+use crate::link::win32::{Hidden, client_size};
 
 function_table! {
     Wgl from system_library("opengl32.dll");
@@ -54,16 +50,14 @@ impl Platform for Wgl {
     }
 
     fn surface_size(&self) -> (u32, u32) {
-        let mut rect = RECT::default();
-        // SAFETY: Windows checks the handles; a failure leaves the size at zero.
-        let _ = unsafe { GetClientRect(WindowFromDC((self.wglGetCurrentDC)()), &mut rect) };
-        (rect.right as u32, rect.bottom as u32)
+        // SAFETY: Windows checks the handle.
+        client_size(unsafe { WindowFromDC((self.wglGetCurrentDC)()) }).unwrap_or_default()
     }
 }
 
 pub(in crate::link::gl) struct Offscreen {
     wgl: &'static Wgl,
-    window: HWND,
+    window: Hidden,
     dc: HDC,
     context: usize,
 }
@@ -91,25 +85,11 @@ impl Offscreen {
             cDepthBits: 24,
             ..Default::default()
         };
-        let (width, height) = (options.size.0 as i32, options.size.1 as i32);
-        // SAFETY: the window is of a built-in class and is never shown; `Drop` frees each handle.
+        let window = Hidden::new(options.size)
+            .map_err(|cause| error!(Unavailable, "no OpenGL: no window could be made ({cause})"))?;
+        // SAFETY: the window is live, and `Drop` frees each handle.
         unsafe {
-            let window = CreateWindowExW(
-                Default::default(),
-                w!("STATIC"),
-                None,
-                WS_POPUP,
-                0,
-                0,
-                width,
-                height,
-                None,
-                None,
-                None,
-                None,
-            )
-            .map_err(|_| failed("CreateWindow"))?;
-            let mut offscreen = Self { wgl, window, dc: GetDC(Some(window)), context: 0 };
+            let mut offscreen = Self { wgl, dc: GetDC(Some(window.0)), window, context: 0 };
             SetPixelFormat(offscreen.dc, ChoosePixelFormat(offscreen.dc, &format), &format)
                 .map_err(|_| failed("SetPixelFormat"))?;
             // Drivers give their newest compatibility profile.
@@ -150,8 +130,7 @@ impl Drop for Offscreen {
         // SAFETY: the handles are ours; deleting a current context first releases it.
         unsafe {
             (self.wgl.wglDeleteContext)(self.context);
-            ReleaseDC(Some(self.window), self.dc);
-            let _ = DestroyWindow(self.window);
+            ReleaseDC(Some(self.window.0), self.dc);
         }
     }
 }

@@ -91,7 +91,7 @@ impl Offscreen {
         let made = unsafe {
             (self.egl.eglMakeCurrent)(self.display, self.surface, self.surface, self.context)
         };
-        self.check("eglMakeCurrent", made != 0)
+        self.check("eglMakeCurrent, which needs a thread with no GLX context current,", made != 0)
     }
 
     /// Runs `work` with this context current, and then makes the one before current again.

@@ -1,0 +1,60 @@
+//! Many threads on one device.
+
+use std::sync::Mutex;
+
+use gpuframe::{
+    Channels, Convert, DType, Filter, Format, Frame, FrameDesc, Image, Layout, Stream, TensorSpec,
+    ops,
+};
+use gpuframe_testkit::{devices, soak_frames};
+
+use crate::caller::{noise, turn};
+
+fn upload(stream: &Stream, bytes: &[u8]) -> Image {
+    let desc = FrameDesc::new(Format::Rgb8, bytes.len() as u32 / 33, 11);
+    stream.upload(&Frame::from_host(bytes, desc).unwrap()).unwrap()
+}
+
+/// An image, and the bytes that it holds.
+type Post = Mutex<(Image, Vec<u8>)>;
+
+fn work(seed: u64, common: &Stream, post: &Post, convert: &Convert<TensorSpec>) {
+    let (mut rng, device) = (fastrand::Rng::with_seed(seed), common.device());
+    let mut own = Stream::new(device).unwrap();
+    for _ in 0..soak_frames() / 20 {
+        match rng.u8(..20) {
+            0 => own = Stream::new(device).unwrap(),
+            1 => device.trim(),
+            _ => {}
+        }
+        let mut picks = rng.fork();
+        let mut stream = || [device.stream(), common, &own][picks.usize(..3)];
+        // What one thread has made, and not waited for, another changes and reads.
+        let bytes = noise(33 * rng.usize(1..40), rng.u64(..));
+        let made = (upload(stream(), &bytes), bytes);
+        let (mut image, bytes) = std::mem::replace(&mut *post.lock().unwrap(), made);
+        ops::invert(&mut image.frame_mut().on(stream()).unwrap()).unwrap();
+        let count = rng.usize(1..12);
+        let batch = convert.run(&vec![image.frame().on(stream()).unwrap(); count]).unwrap();
+        drop(image);
+        let wanted = bytes.chunks(3).flat_map(|rgb| [!rgb[2], !rgb[1], !rgb[0]]);
+        assert!(batch.to_vec::<u8>().unwrap() == wanted.collect::<Vec<_>>().repeat(count));
+    }
+}
+
+#[test]
+fn eight_threads_share_a_device_its_streams_a_plan_and_their_images() {
+    let _turn = turn();
+    let spec = TensorSpec::new().channels(Channels::Bgr).layout(Layout::Hwc).dtype(DType::U8);
+    for device in devices() {
+        let (common, first) = (Stream::new(&device).unwrap(), noise(33, 0));
+        let post = Mutex::new((upload(&common, &first), first));
+        let convert = Convert::new(spec.clone().filter(Filter::Bicubic)).unwrap();
+        std::thread::scope(|scope| {
+            for seed in 0..8 {
+                let (common, post, convert) = (&common, &post, &convert);
+                scope.spawn(move || work(seed, common, post, convert));
+            }
+        });
+    }
+}

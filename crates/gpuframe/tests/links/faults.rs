@@ -1,0 +1,52 @@
+//! Each call that a link makes to the stand-in driver, failed in turn.
+
+use gpuframe::{ErrorCode, Format, Frame, FrameDesc, Stream};
+use gpuframe_testkit::stand_in::{self, status};
+use gpuframe_testkit::sweep::sweep;
+
+use crate::bench::{Bench, assert_fails};
+use crate::picture::{Picture, RGBA8};
+use crate::rig::{Common, Rig};
+
+pub fn any_call_may_fail_and_nothing_is_left_behind<R: Rig>(b: &Bench<R>) {
+    if !b.is_scripted() {
+        return;
+    }
+    let picture = Picture::noise(RGBA8, (7, 5), 1);
+    let bytes = picture.to_bytes(&[0, 1, 2, 3]);
+    let host = Frame::from_host(&bytes, FrameDesc::new(Format::Rgba8, 7, 5)).unwrap();
+    let image = b.device.upload(&host).unwrap();
+    b.each([Common::Rgba8, Common::Multisampled], |common| {
+        let target = b.rig.make_blank(b.rig.kind(common), picture.size);
+        let objects = b.rig.objects();
+        sweep(&b.device, &["cuGraphicsD3D", "cuGraphicsMap", "cuGraphicsUnmap"], |t| {
+            b.rig.clear(&target, [0.0; 4]);
+            let mut texture = t.step(|| b.rig.link(&target, b.options()))?;
+            t.step(|| texture.copy_from(&image.frame()))?;
+            b.assert_holds(&target, &picture, "written");
+            let copy = t.step(|| texture.to_image(Format::Rgba8))?;
+            assert_eq!(t.step(|| copy.frame().to_vec::<u8>())?, bytes);
+            Ok(())
+        });
+        assert_eq!(b.rig.objects(), objects);
+    });
+}
+
+pub fn a_mapping_that_outlasts_its_stream_is_still_ended<R: Rig>(b: &Bench<R>) {
+    if !b.is_scripted() {
+        return;
+    }
+    b.each(["read again", "dropped"], |then| {
+        let (_, mut texture, picture) = b.common(Common::Rgba8, 1);
+        texture.set_stream(&Stream::new(&b.device).unwrap()).unwrap();
+        stand_in::fail("cuGraphicsUnmapResources", status::UNKNOWN, 0, 1);
+        assert_fails(texture.read(|_| Ok(())), ErrorCode::Driver, "cuGraphicsUnmapResources");
+        texture.set_stream(b.device.stream()).unwrap();
+        assert_eq!(stand_in::live_here().mapped, 1);
+        if then == "read again" {
+            b.assert_reads(&mut texture, &picture, "afterwards");
+        }
+        drop(texture);
+        assert_eq!(stand_in::live_here().mapped, 0);
+    });
+}
