@@ -10,11 +10,34 @@ mod common {
     pub mod rig;
     #[path = "vulkan/table.rs"]
     pub mod table;
+
+    // The soak has the other APIs beside wgpu.
+    #[cfg(target_os = "linux")]
+    #[allow(clippy::undocumented_unsafe_blocks, reason = "stated in their own suite")]
+    pub mod gl {
+        pub mod contexts;
+        mod egl_image;
+        mod hostile;
+        mod images;
+        pub mod rig;
+        mod table;
+    }
+    #[cfg(target_os = "linux")]
+    #[allow(clippy::undocumented_unsafe_blocks, reason = "stated in their own suite")]
+    pub mod vulkan {
+        use super::table;
+        mod device;
+        mod pictures;
+        pub mod rig;
+        mod spy;
+    }
 }
 use common::{bench, conformance, heap, picture, rig, table};
 
 mod devices;
 mod resources;
+#[cfg(target_os = "linux")]
+mod soak;
 mod textures;
 
 type Shared = textures::WgpuRig<true>;

@@ -1,0 +1,187 @@
+//! What each thread of a long run does.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use fastrand::Rng;
+use gpuframe::{Device, Download, Format, Frame, FrameDesc, LinkOptions, Stream, egl, ops};
+use gpuframe_testkit::{need, raw, stand_in};
+
+use super::Lane;
+use crate::bench::Bench;
+use crate::picture::{Picture, Size};
+use crate::rig::{Common, Rig};
+
+const SIZES: [Size; 4] = [(61, 35), (160, 90), (1, 1), (83, 127)];
+
+/// The colour of every pixel of a frame.
+fn numbered(number: u32) -> [u8; 4] {
+    let [r, g, b, _] = number.to_le_bytes();
+    [r, g, b, 255]
+}
+
+fn inverted([r, g, b, a]: [u8; 4]) -> [u8; 4] {
+    [!r, !g, !b, a]
+}
+
+fn clear<R: Rig>(b: &Bench<R>, target: &R::Target, number: u32) {
+    b.rig.clear(target, numbered(number).map(|byte| f32::from(byte) / 255.0));
+}
+
+/// Now and then holds up the host, or a real GPU's stream, so that work which fails to wait overtakes.
+fn hesitate(rng: &mut Rng, stream: &Stream) {
+    match rng.u8(..100) {
+        0 => std::thread::sleep(Duration::from_micros(rng.u64(..2000))),
+        1 if stream.device().is_cuda() && !stand_in::present() => {
+            // SAFETY: the suite runs on the first GPU.
+            unsafe { raw::stall(stream.as_raw(), rng.u64(1..4)) }
+        }
+        _ => {}
+    }
+}
+
+/// Frames on their way to the host. They are checked late, so that only the hand-overs keep the order.
+#[derive(Default)]
+struct Pending(VecDeque<(Download, u32, [u8; 4], Size)>);
+
+impl Pending {
+    fn push(
+        &mut self,
+        frame: &Frame,
+        number: u32,
+        colour: [u8; 4],
+        size: Size,
+    ) -> gpuframe::Result<()> {
+        let download = frame.to_image(Format::Rgba8)?.frame().download()?;
+        self.0.push_back((download, number, colour, size));
+        Ok(())
+    }
+
+    fn check_all_but(&mut self, newest: usize) {
+        for (download, number, colour, size) in self.0.drain(..self.0.len().saturating_sub(newest))
+        {
+            let image = download.wait().unwrap();
+            assert_eq!((image.width(), image.height()), size, "frame {number}");
+            for y in 0..size.1 as usize {
+                let row = image.frame().row::<u8>(0, y).unwrap();
+                let wrong = row.as_chunks().0.iter().find(|&&pixel| pixel != colour);
+                assert_eq!(wrong, None, "frame {number}, row {y}: wanted {colour:?}");
+            }
+        }
+    }
+}
+
+/// One link lasts the whole run. The other is to a multisampled texture, which is resized.
+pub fn frames<R: Rig>(b: &Bench<R>, lane: &Lane) {
+    let (mut rng, mut pending) = (Rng::with_seed(R::API.len() as u64), Pending::default());
+    let streams = [0, 1].map(|_| Stream::new(&b.device).unwrap());
+    let kinds = [Common::Rgba8, Common::Multisampled].map(|common| b.rig.kind(common));
+    let ballast = b.rig.make_blank(kinds[0], (1024, 1024));
+    let mut linked = kinds.map(|kind| {
+        let target = b.rig.make_blank(kind, SIZES[0]);
+        (b.link(&target), target, SIZES[0])
+    });
+    lane.run(|numbers| {
+        for number in numbers {
+            if rng.u16(..200) == 0 {
+                let size = SIZES[rng.usize(..SIZES.len())];
+                let target = b.rig.make_blank(kinds[1], size);
+                let (texture, old, _) =
+                    std::mem::replace(&mut linked[1], (b.link(&target), target, size));
+                drop(texture);
+                b.rig.destroy(old);
+            }
+            let (texture, target, size) = &mut linked[usize::from(rng.u8(..8) == 0)];
+            // The graphics side stalls too.
+            (0..if rng.u8(..200) == 0 { 8 } else { 0 }).for_each(|_| clear(b, &ballast, number));
+            clear(b, target, number);
+            texture.set_stream(&streams[rng.usize(..2)]).unwrap();
+            let (mut colour, is_edited) = (numbered(number), rng.u8(..4) == 0);
+            if is_edited {
+                colour = inverted(colour);
+                let edited = texture.edit(|frame| {
+                    hesitate(&mut rng, frame.stream());
+                    ops::invert(frame)
+                });
+                edited.unwrap();
+            }
+            let read = texture.read(|frame| {
+                hesitate(&mut rng, frame.stream());
+                pending.push(frame, number, colour, *size)
+            });
+            read.unwrap();
+            if is_edited && rng.u8(..16) == 0 {
+                b.assert_holds(
+                    target,
+                    &Picture::bytes(*size, |_, _| colour.map(u32::from)),
+                    "edited",
+                );
+            }
+            pending.check_all_but(16);
+        }
+        pending.check_all_but(0);
+        // It waits for the rig's own commands, and so frees them.
+        b.rig.destroy(b.rig.make_blank(kinds[0], (1, 1)));
+    });
+}
+
+pub fn cycles<R: Rig>(b: &Bench<R>, lane: &Lane) {
+    let kinds = [Common::Rgba8, Common::Multisampled].map(|common| b.rig.kind(common));
+    let (objects, mut pending) = (b.rig.objects(), Pending::default());
+    lane.run(|numbers| {
+        for number in numbers {
+            let size = SIZES[number as usize % SIZES.len()];
+            let target = b.rig.make_blank(kinds[number as usize % 3 / 2], size);
+            clear(b, &target, number);
+            b.link(&target)
+                .read(|frame| pending.push(frame, number, numbered(number), size))
+                .unwrap();
+            b.rig.destroy(target);
+            pending.check_all_but(0);
+        }
+    });
+    assert_eq!(b.rig.objects(), objects);
+}
+
+/// A stream has one size, so a resize is a new stream.
+pub fn egl_stream(device: &Device, lane: &Lane) {
+    let (mut rng, mut pending) = (Rng::with_seed(0), Pending::default());
+    let connect = |size: Size| -> gpuframe::Result<_> {
+        let stream = egl::Stream::new(device, 4)?;
+        let source = stream.consume(&LinkOptions::new())?;
+        let desc = FrameDesc::new(Format::Rgba8, size.0, size.1);
+        Ok((stream.produce(desc, 4)?, source, size))
+    };
+    let Some(mut ends) = need("egl-streams", connect(SIZES[0])) else { return };
+    let side = Stream::new(device).unwrap();
+    lane.run(|mut numbers| {
+        while !numbers.is_empty() {
+            if rng.u16(..200) == 0 {
+                ends = connect(SIZES[rng.usize(..SIZES.len())]).unwrap();
+            }
+            let ((producer, source, size), count) = (&mut ends, rng.usize(1..=4));
+            let burst: Vec<_> = numbers.by_ref().take(count).collect();
+            for &number in &burst {
+                let colour = numbered(number);
+                let pixel = Frame::from_host(&colour, FrameDesc::new(Format::Rgba8, 1, 1)).unwrap();
+                let pixel = device.upload(&pixel).unwrap();
+                hesitate(&mut rng, device.stream());
+                // A buffer is back only once the work that read it is done.
+                let is_presented = (0..10_000).any(|_| producer.copy_from(&pixel.frame()).unwrap());
+                assert!(is_presented, "frame {number} found no buffer");
+            }
+            for number in burst {
+                let captured = source.next(Duration::from_secs(20)).unwrap();
+                assert_eq!(captured.dropped(), 0, "before frame {number}");
+                hesitate(&mut rng, &side);
+                let frame = captured.frame().on(&side).unwrap();
+                pending.push(&frame, number, numbered(number), *size).unwrap();
+            }
+            pending.check_all_but(16);
+        }
+        pending.check_all_but(0);
+        if stand_in::present() {
+            assert_eq!(stand_in::take_violations(), [""; 0]);
+        }
+    });
+}
