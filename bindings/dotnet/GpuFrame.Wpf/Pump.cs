@@ -15,8 +15,8 @@ internal sealed class Pump : IDisposable
     private readonly Action<GpuFrameException> _onFailed;
     private readonly EventHandler _onRendering;
     private nint _window;
-    private (uint Width, uint Height) _size;
-    private long _lastBusy;
+    private (uint Width, uint Height) _size, _toldSize;
+    private long _lastBusy, _lastResized;
     private bool _isTicking;
     private volatile bool _isDisposed;
 
@@ -41,6 +41,8 @@ internal sealed class Pump : IDisposable
     public Size PictureSize { get; private set; }
 
     private Presenter? Started => _presenter.IsValueCreated && !_isDisposed ? _presenter.Value : null;
+
+    private bool IsSizeSteady => Stopwatch.GetTimestamp() - _lastResized > Stopwatch.Frequency / 5;
 
     public void Show(DeviceFrame frame)
     {
@@ -71,7 +73,10 @@ internal sealed class Pump : IDisposable
     {
         if (_size != (width, height))
         {
+            // WPF frees an old back buffer only at a garbage collection, so a drag must not make one at each step.
             _size = (width, height);
+            _toldSize = IsSizeSteady ? _size : _toldSize;
+            _lastResized = Stopwatch.GetTimestamp();
             Wake();
         }
     }
@@ -90,7 +95,8 @@ internal sealed class Pump : IDisposable
     {
         if (Started is { } presenter)
         {
-            presenter.SetSize(_size.Width, _size.Height);
+            _toldSize = _toldSize == default || Image.PixelWidth == 0 ? _size : _toldSize;
+            presenter.SetSize(_toldSize.Width, _toldSize.Height);
             presenter.SetWindow(_window);
             Volatile.Write(ref _isAwake, 1);
             _lastBusy = Stopwatch.GetTimestamp();
@@ -117,6 +123,11 @@ internal sealed class Pump : IDisposable
         if (!_isTicking || Started is not { } presenter)
         {
             return;
+        }
+        if (_toldSize != _size && IsSizeSteady)
+        {
+            _toldSize = _size;
+            Wake();
         }
         if (presenter.IsPending)
         {

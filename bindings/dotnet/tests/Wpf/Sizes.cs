@@ -46,6 +46,26 @@ internal static class Sizes
     }
 
     [Test]
+    public static void ADragMakesFewBackBuffers()
+    {
+        using var scene = new Scene();
+        scene.Resize(150, 50);
+        Show(scene, Device.Cpu, 300, 100);
+        Await(scene, new(0, 0, 150, 50), (150, 50));
+        var (widths, pauses) = (new HashSet<int> { 150 }, 0);
+        for (int height = 51; height <= 70; height++)
+        {
+            var step = Stopwatch.StartNew();
+            scene.Resize(3 * height, height);
+            Thread.Sleep(30);
+            _ = widths.Add(Ui(() => scene.Image.PixelWidth));
+            pauses += (int)step.ElapsedMilliseconds / 100;
+        }
+        Await(scene, new(0, 0, 210, 70), (210, 70));
+        Expect(widths.Count <= 2 + 2 * pauses, $"{widths.Count} back buffers with {pauses} pauses");
+    }
+
+    [Test]
     public static void EachStretchIsAnImages()
     {
         using var scene = new Scene();
