@@ -44,7 +44,7 @@ def frames(job: Job, batch: torch.Tensor, range: str = "limited") -> list[gf.Fra
 
 def ours(job: Job, range: str = "limited") -> Form:
     convert, batches = plan(job), [frames(job, batch, range) for batch in job.inputs]
-    output = gf.Tensor.zeros(job.output().shape, job.output().dtype, job.inputs[0].device)
+    output = gf.Tensor.zeros(job.output().shape, job.output().dtype, device=job.inputs[0].device)
     calls = [partial(convert.run, it if job.frames > 1 else it[0], out=output) for it in batches]
     return Form("gpuframe", calls, lambda: job.steps(torch.from_dlpack(output)))
 

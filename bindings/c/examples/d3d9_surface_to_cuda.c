@@ -35,7 +35,7 @@ int main(void) {
         gf_frame_export(image, NULL, false, &planes, &memory)) {
         return fprintf(stderr, "%s\n", gf_last_error()), 1;
     }
-    printf("the pixels are at %p, with rows %u bytes apart\n", planes.planes[0].data,
+    printf("the pixels are at %p, with rows %u bytes apart\n", planes.top_left,
            (unsigned)planes.planes[0].pitch);
     // Launch your kernel here, on CUDA's default stream, before the export is released.
     gf_release(memory);

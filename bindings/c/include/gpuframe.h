@@ -1,13 +1,16 @@
 // gpuframe's C API. Generated from the Rust sources: do not edit.
 //
 // - Functions give a gf_status, and gf_last_error() says what failed and how to mend it.
-// - A handle from a parameter called `out` is yours to gf_release(), and is NULL after a failure.
+// - A handle from a parameter called `out` is yours to gf_release(), and is NULL after a failure. For a
+//   result of any other name, the function's comment says whose it is. Devices need no release.
 // - A NULL, released or wrongly typed handle is an error. Any other pointer must be good for the call.
 // - Set a struct's `struct_size` to its sizeof, in structs to be filled too. Other fields that are zero
 //   take their defaults:
 //
 //       gf_tensor_spec spec = {.struct_size = sizeof spec, .width = 640, .height = 640};
 //
+// - Later releases may add functions, values to any list of constants, and fields to the end of a struct
+//   that has a `struct_size`. Leave `reserved` words zero.
 // - Text is UTF-8. Handles may be used from any thread, unless their comment says otherwise.
 
 #ifndef GPUFRAME_H
@@ -23,149 +26,255 @@ extern "C" {
 
 // For timeouts and tolerances, which are in nanoseconds.
 #define GF_MILLISECONDS(count) (UINT64_C(1000000) * (count))
+// A timeout that never passes.
 #define GF_FOREVER UINT64_MAX
 
-// ---- Names. Each `_DEFAULT` leaves the choice to gpuframe ----
+// ---- Names. Later releases may add values ----
 
+// How pixels are stored. Letters give the order of samples in memory; words are little-endian.
 typedef uint32_t gf_format;
 enum {
+    // Leaves the choice to gpuframe.
     GF_FORMAT_DEFAULT = 0,
+    // One byte of grey.
     GF_FORMAT_GRAY8 = 1,
+    // One 16-bit word of grey.
     GF_FORMAT_GRAY16 = 2,
+    // One float, such as a depth. Converts as grey.
     GF_FORMAT_R32F = 3,
+    // Bytes R, G, B.
     GF_FORMAT_RGB8 = 4,
+    // Bytes B, G, R: OpenCV's order.
     GF_FORMAT_BGR8 = 5,
+    // Bytes R, G, B, A.
     GF_FORMAT_RGBA8 = 6,
+    // Bytes B, G, R, A.
     GF_FORMAT_BGRA8 = 7,
+    // Bytes R, G, B and one that is ignored, and written as 255.
     GF_FORMAT_RGBX8 = 8,
+    // Bytes B, G, R and one that is ignored, and written as 255.
     GF_FORMAT_BGRX8 = 9,
+    // A 32-bit word: from its low end, ten bits each of R, G and B, then two of A.
     GF_FORMAT_RGB10A2 = 10,
+    // 16-bit words R, G, B, A.
     GF_FORMAT_RGBA16 = 11,
+    // Half floats R, G, B, A.
     GF_FORMAT_RGBA16F = 12,
+    // Floats R, G, B, A.
     GF_FORMAT_RGBA32F = 13,
+    // 4:2:0: a Y plane, then a plane of U, V pairs.
     GF_FORMAT_NV12 = 14,
+    // 4:2:0: a Y plane, then a plane of V, U pairs.
     GF_FORMAT_NV21 = 15,
+    // 4:2:2: a Y plane, then a plane of U, V pairs.
     GF_FORMAT_NV16 = 16,
+    // 4:2:0: planes Y, U, V.
     GF_FORMAT_I420 = 17,
+    // 4:2:0: planes Y, V, U.
     GF_FORMAT_YV12 = 18,
+    // 4:4:4: planes Y, U, V.
     GF_FORMAT_I444 = 19,
+    // As NV12, with ten bits in the high end of each 16-bit word.
     GF_FORMAT_P010 = 20,
+    // 4:2:2: bytes Y, U, Y, V for each pair of pixels.
     GF_FORMAT_YUYV = 21,
+    // 4:2:2: bytes U, Y, V, Y for each pair of pixels.
     GF_FORMAT_UYVY = 22,
+    // Bayer bytes: R, G above G, B. Like all Bayer, it is only read.
     GF_FORMAT_RGGB8 = 23,
+    // Bayer bytes: G, R above B, G.
     GF_FORMAT_GRBG8 = 24,
+    // Bayer bytes: G, B above R, G.
     GF_FORMAT_GBRG8 = 25,
+    // Bayer bytes: B, G above G, R.
     GF_FORMAT_BGGR8 = 26,
+    // Bayer 16-bit words: R, G above G, B.
     GF_FORMAT_RGGB16 = 27,
+    // Bayer 16-bit words: G, R above B, G.
     GF_FORMAT_GRBG16 = 28,
+    // Bayer 16-bit words: G, B above R, G.
     GF_FORMAT_GBRG16 = 29,
+    // Bayer 16-bit words: B, G above G, R.
     GF_FORMAT_BGGR16 = 30,
 };
 
+// The matrix between YUV and RGB.
 typedef uint32_t gf_matrix;
 enum {
+    // Leaves the choice to gpuframe.
     GF_MATRIX_DEFAULT = 0,
+    // Standard-definition video, JPEG and most webcams.
     GF_MATRIX_BT601 = 1,
+    // High-definition video.
     GF_MATRIX_BT709 = 2,
+    // Ultra-high-definition video (non-constant luminance).
     GF_MATRIX_BT2020 = 3,
 };
 
+// The span of YUV values.
 typedef uint32_t gf_range;
 enum {
+    // Leaves the choice to gpuframe.
     GF_RANGE_DEFAULT = 0,
+    // Luma from 16 to 235, as in most video.
     GF_RANGE_LIMITED = 1,
+    // Luma from 0 to 255, as in JPEG.
     GF_RANGE_FULL = 2,
 };
 
+// Where a subsampled chroma sample lies among its luma samples.
 typedef uint32_t gf_siting;
 enum {
+    // Leaves the choice to gpuframe.
     GF_SITING_DEFAULT = 0,
+    // On the left column, between the rows: MPEG-2, H.264 and HEVC.
     GF_SITING_LEFT = 1,
+    // In the middle: JPEG.
     GF_SITING_CENTER = 2,
+    // On the top left sample: BT.2020.
     GF_SITING_TOP_LEFT = 3,
 };
 
+// What makes stored pixels upright. The values are in the order of EXIF's 1 to 8.
 typedef uint32_t gf_orientation;
 enum {
+    // Leaves the choice to gpuframe.
     GF_ORIENTATION_DEFAULT = 0,
+    // Nothing: the first stored row is the top.
     GF_ORIENTATION_TOP_DOWN = 1,
+    // Exchanging left and right.
     GF_ORIENTATION_MIRRORED = 2,
+    // A half turn.
     GF_ORIENTATION_ROTATE180 = 3,
+    // Exchanging top and bottom: OpenGL's habit.
     GF_ORIENTATION_BOTTOM_UP = 4,
+    // Exchanging rows and columns.
     GF_ORIENTATION_TRANSPOSED = 5,
+    // A quarter turn clockwise.
     GF_ORIENTATION_ROTATE90 = 6,
+    // Exchanging rows and columns, then a half turn.
     GF_ORIENTATION_TRANSVERSE = 7,
+    // A quarter turn anticlockwise.
     GF_ORIENTATION_ROTATE270 = 8,
 };
 
+// A clockwise turn.
 typedef uint32_t gf_rotation;
 enum {
+    // Leaves the choice to gpuframe.
     GF_ROTATION_DEFAULT = 0,
+    // No turn.
     GF_ROTATION_NONE = 1,
+    // A quarter turn clockwise.
     GF_ROTATION_CW90 = 2,
+    // A half turn.
     GF_ROTATION_CW180 = 3,
+    // A quarter turn anticlockwise.
     GF_ROTATION_CW270 = 4,
 };
 
+// A mirroring.
 typedef uint32_t gf_flip;
 enum {
+    // Leaves the choice to gpuframe.
     GF_FLIP_DEFAULT = 0,
+    // No mirroring.
     GF_FLIP_NONE = 1,
+    // Left and right change places.
     GF_FLIP_HORIZONTAL = 2,
+    // Top and bottom change places.
     GF_FLIP_VERTICAL = 3,
 };
 
+// What a conversion does to the tone of the values.
 typedef uint32_t gf_transfer;
 enum {
+    // Leaves the choice to gpuframe.
     GF_TRANSFER_DEFAULT = 0,
+    // Stored values pass untouched, except that scRGB is scaled to its white level, clamped
+    // and sRGB-encoded (and the reverse when it is the target).
     GF_TRANSFER_AUTO = 1,
+    // Stored values pass untouched, scRGB too.
     GF_TRANSFER_RAW = 2,
+    // Decodes sRGB to linear light. scRGB, being linear, is only scaled to its white level.
     GF_TRANSFER_SRGB_TO_LINEAR = 3,
+    // Clamps linear light to 0..=1 and encodes it as sRGB.
     GF_TRANSFER_LINEAR_TO_SRGB = 4,
 };
 
+// How a picture meets a size of another shape.
 typedef uint32_t gf_fit;
 enum {
+    // Leaves the choice to gpuframe.
     GF_FIT_DEFAULT = 0,
+    // Fills the size, changing the aspect.
     GF_FIT_STRETCH = 1,
+    // Keeps the aspect by cropping whole source pixels evenly from two sides.
     GF_FIT_COVER = 2,
+    // Keeps the aspect by padding two sides, with Ultralytics' geometry.
     GF_FIT_LETTERBOX = 3,
 };
 
+// How pixels are resampled. Each is within one 8-bit step of the library that it names.
 typedef uint32_t gf_filter;
 enum {
+    // Leaves the choice to gpuframe.
     GF_FILTER_DEFAULT = 0,
+    // The pixel under each centre: Pillow's `NEAREST`.
     GF_FILTER_NEAREST = 1,
+    // The four nearest pixels: OpenCV's `INTER_LINEAR`.
     GF_FILTER_BILINEAR = 2,
+    // The mean of the pixels covered: OpenCV's `INTER_AREA`.
     GF_FILTER_AREA = 3,
+    // A triangle that widens when shrinking: Pillow's `BILINEAR`.
     GF_FILTER_ANTIALIAS = 4,
+    // A cubic that widens when shrinking: Pillow's `BICUBIC`. It takes the axes in Pillow
+    // 13's order; Pillow 12 starts with x, which can differ where overshoot is clipped.
     GF_FILTER_BICUBIC = 5,
 };
 
+// The type of a sample.
 typedef uint32_t gf_dtype;
 enum {
+    // Leaves the choice to gpuframe.
     GF_DTYPE_DEFAULT = 0,
+    // 0 to 255.
     GF_DTYPE_U8 = 1,
+    // 0 to 65,535.
     GF_DTYPE_U16 = 2,
+    // IEEE half floats.
     GF_DTYPE_F16 = 3,
+    // Brain floats: the high half of an `f32`.
     GF_DTYPE_BF16 = 4,
+    // IEEE single floats.
     GF_DTYPE_F32 = 5,
 };
 
+// The order of a tensor's axes, after the batch axis.
 typedef uint32_t gf_layout;
 enum {
+    // Leaves the choice to gpuframe.
     GF_LAYOUT_DEFAULT = 0,
+    // Channel, row, column: PyTorch's and ONNX's habit.
     GF_LAYOUT_CHW = 1,
+    // Row, column, channel: NumPy's and OpenCV's habit.
     GF_LAYOUT_HWC = 2,
 };
 
+// A tensor's channels, in order.
 typedef uint32_t gf_channels;
 enum {
+    // Leaves the choice to gpuframe.
     GF_CHANNELS_DEFAULT = 0,
+    // Red, green, blue.
     GF_CHANNELS_RGB = 1,
+    // Blue, green, red.
     GF_CHANNELS_BGR = 2,
+    // Red, green, blue, alpha.
     GF_CHANNELS_RGBA = 3,
+    // Blue, green, red, alpha.
     GF_CHANNELS_BGRA = 4,
+    // 0.299 R + 0.587 G + 0.114 B.
     GF_CHANNELS_GRAY = 5,
 };
 
@@ -174,6 +283,7 @@ enum {
 // `GF_OK`, or what kind of thing went wrong. Later releases may add codes.
 typedef int32_t gf_status;
 
+// Nothing went wrong.
 #define GF_OK 0
 
 // A size, rectangle, name or option makes no sense, or is NULL.
@@ -212,6 +322,7 @@ typedef int32_t gf_status;
 // The handle was released, its loan has ended, or its context was closed.
 #define GF_CLOSED 12
 
+// The GPU's or the host's memory ran out.
 #define GF_OUT_OF_MEMORY 13
 
 // The device was lost or reset, or a kernel faulted.
@@ -256,6 +367,7 @@ typedef struct gf_device gf_device;
 // mixed freely.
 typedef struct gf_stream gf_stream;
 
+// What a device is.
 typedef struct gf_device_info {
     size_t struct_size;
     // The product's, such as "NVIDIA H200", or "CPU". It is good until this thread next asks for text.
@@ -290,8 +402,10 @@ gf_status gf_device_open(const char *name, gf_device **out);
 // The number of CUDA GPUs. With none it fails, and the message says why.
 gf_status gf_device_cuda_count(size_t *out);
 
+// Describes a device.
 gf_status gf_device_get_info(gf_device *device, gf_device_info *info);
 
+// What the device has done so far.
 gf_status gf_device_get_stats(gf_device *device, gf_stats *stats);
 
 // Frees the memory that released images and tensors left in the device's pools.
@@ -312,9 +426,10 @@ gf_status gf_stream_synchronize(gf_stream *stream);
 
 // ---- Descriptions of pixels ----
 
+// What a format's pixels are made of.
 typedef struct gf_format_info {
     size_t struct_size;
-    // Such as "bgra8". It is good until this thread next asks for text.
+    // Such as "bgra8". It is good for as long as the library is loaded.
     const char *name;
     // Of one sample; 0 where samples share a word.
     gf_dtype dtype;
@@ -327,7 +442,7 @@ typedef struct gf_format_info {
     bool is_bayer;
 } gf_format_info;
 
-// Where one is optional, all zeros mean none.
+// A rectangle of whole pixels. Where one is optional, all zeros mean none.
 typedef struct gf_rect {
     uint32_t x;
     uint32_t y;
@@ -346,7 +461,7 @@ typedef struct gf_color {
     // Tags RGB as scRGB, with ordinary white at this many nits.
     float white_nits;
     // Zeros.
-    uint32_t reserved[3];
+    uint32_t reserved[7];
 } gf_color;
 
 // Describes stored pixels. The format and the size must be set.
@@ -380,11 +495,14 @@ typedef struct gf_transform {
     // What to add for a screen capture's desktop coordinates.
     int32_t desktop_x;
     int32_t desktop_y;
+    // Zeros, or as gpuframe gave them.
+    uint32_t reserved[6];
 } gf_transform;
 
 // The format called `name`, in any case.
 gf_status gf_format_from_name(const char *name, gf_format *out);
 
+// Describes a format.
 gf_status gf_format_get_info(gf_format format, gf_format_info *info);
 
 // The bytes of one buffer that holds every plane, with all its padding.
@@ -433,6 +551,7 @@ typedef struct gf_download gf_download;
 // same image fails as `GF_BUSY`.
 typedef struct gf_frame gf_frame;
 
+// What a frame's picture is, and what may be done with it.
 typedef struct gf_frame_info {
     size_t struct_size;
     gf_device *device;
@@ -471,6 +590,7 @@ gf_status gf_frame_from_arrays(gf_stream *stream,
                                const gf_frame_desc *desc,
                                gf_frame **out);
 
+// Describes the picture; `gf_frame_get_desc` describes how it is stored.
 gf_status gf_frame_get_info(gf_frame *frame, gf_frame_info *info);
 
 // Describes the stored pixels, less their pitches, which an export gives.
@@ -537,6 +657,8 @@ typedef struct gf_plane {
     uint64_t surface;
     // The bytes in one of an array's elements.
     size_t texel_bytes;
+    // For later releases.
+    uint32_t reserved[4];
 } gf_plane;
 
 // Every plane, whole and as stored: see a frame's `stored_rect` and `orientation`.
@@ -544,6 +666,9 @@ typedef struct gf_planes {
     size_t struct_size;
     size_t count;
     gf_plane planes[3];
+    // The picture's top left pixel in the first plane, after any crop. NULL if the plane is in an array, the
+    // pixels are not stored upright, or the crop splits a pair of YUYV or UYVY.
+    void *top_left;
 } gf_planes;
 
 // One frame's planes as CUDA objects: the bytes of `gf::TextureObjects` in gpuframe.cuh.
@@ -590,6 +715,7 @@ typedef struct gf_tensor_desc {
     bool has_strides;
 } gf_tensor_desc;
 
+// A tensor's shape and type, and what may be done with it.
 typedef struct gf_tensor_info {
     size_t struct_size;
     gf_device *device;
@@ -623,6 +749,7 @@ gf_status gf_tensor_view_as(gf_tensor *tensor,
                             const gf_tensor_desc *desc,
                             gf_tensor **out);
 
+// Describes a tensor.
 gf_status gf_tensor_get_info(gf_tensor *tensor, gf_tensor_info *info);
 
 // Maps the tensor's coordinates back to those of frame `index` of the conversion that made it.
@@ -701,6 +828,7 @@ typedef struct gf_tensor_spec {
 // Checks a spec, as a conversion would.
 gf_status gf_image_spec_check(const gf_image_spec *spec);
 
+// As `gf_image_spec_check`, for a tensor's.
 gf_status gf_tensor_spec_check(const gf_tensor_spec *spec);
 
 // ---- Conversion: one launch each, which the host does not wait for ----
@@ -792,6 +920,7 @@ typedef struct gf_context gf_context;
 // in order with the graphics work before and after it. OpenGL's calls need its context current.
 typedef struct gf_texture gf_texture;
 
+// What a link lends.
 typedef struct gf_texture_info {
     size_t struct_size;
     gf_device *device;
@@ -829,8 +958,10 @@ typedef struct gf_link_options {
     bool always_copy;
 } gf_link_options;
 
+// Describes a link, with no hand-over.
 gf_status gf_texture_get_info(gf_texture *texture, gf_texture_info *info);
 
+// What each hand-over costs, and why.
 gf_status gf_texture_get_route(gf_texture *texture, gf_route *route);
 
 // Hands over on `stream` from now on, in place of the device's own.
@@ -842,15 +973,18 @@ gf_status gf_texture_to_image(gf_texture *texture, const gf_image_spec *spec, gf
 // A snapshot, as a new tensor of one item.
 gf_status gf_texture_to_tensor(gf_texture *texture, const gf_tensor_spec *spec, gf_tensor **out);
 
-// Fills the texture with `source`, converted and stretched to suit. A source without alpha leaves the
-// texture's alpha alone.
-gf_status gf_texture_copy_from(gf_texture *texture, gf_frame *source);
+// As `gf_frame_copy_from`. A source without alpha leaves the texture's alpha alone.
+gf_status gf_texture_copy_from(gf_texture *texture,
+                               gf_frame *source,
+                               const gf_image_spec *spec,
+                               gf_transform *transform);
 
 // As `gf_frame_copy_from_tensor`.
 gf_status gf_texture_copy_from_tensor(gf_texture *texture,
                                       gf_tensor *tensor,
                                       const gf_tensor_spec *spec);
 
+// A new handle to what the links of its graphics device share.
 gf_status gf_texture_get_context(gf_texture *texture, gf_context **out);
 
 // Waits for the links' work, and frees all that we made on the graphics device. Call it before
@@ -876,8 +1010,11 @@ typedef struct gf_lending {
     // The default lends the texture's own pixels, which may be in an array. A format lends an upright,
     // pitched copy in it, which is converted back at the end.
     gf_format format;
+    // Zeros.
+    uint32_t reserved[4];
 } gf_lending;
 
+// To read only.
 #define GF_MODE_READ 0
 
 // To fill: the pixels start undefined.
@@ -896,10 +1033,11 @@ gf_status gf_texture_begin(gf_texture *texture,
 // Lends `count` textures of one context for the price of one, on the first texture's stream.
 gf_status gf_loan_begin(const gf_lending *lendings, size_t count, gf_loan **out);
 
+// The number of frames lent.
 gf_status gf_loan_get_count(gf_loan *loan, size_t *out);
 
-// The frame's handle belongs to the loan, and goes at its end.
-gf_status gf_loan_get_frame(gf_loan *loan, size_t index, gf_frame **out);
+// The pixels of texture `index`. The frame's handle belongs to the loan, and goes at its end.
+gf_status gf_loan_get_frame(gf_loan *loan, size_t index, gf_frame **frame);
 
 // Joins the streams that used the frames, hands the textures back with their changes, and releases the
 // loan, whatever the result. Views of its frames then fail as `GF_CLOSED`.
@@ -926,6 +1064,7 @@ typedef struct gf_kernel gf_kernel;
 // What an argument is, and so which of its fields is used.
 typedef uint32_t gf_arg_kind;
 
+// One argument of a kernel. Fields that its kind does not use are zero.
 typedef struct gf_arg {
     gf_arg_kind kind;
     // Picks a plane of a frame that has several, counting from 1.
@@ -944,6 +1083,15 @@ typedef struct gf_grid {
     uint32_t threads[3];
     uint32_t shared_bytes;
 } gf_grid;
+
+// How a launch ran.
+typedef struct gf_dispatch {
+    size_t struct_size;
+    // Why it took a hand-over, or else empty. It is good until this thread next asks for text.
+    const char *reason;
+    // Whether it ran among the Vulkan queue's own commands, with no context switch.
+    bool is_in_queue;
+} gf_dispatch;
 
 // `pointer` is a `gf_frame`, for `gf::Image<const T>` or `gf::Colors`.
 #define GF_ARG_FRAME 1
@@ -1016,13 +1164,12 @@ gf_status gf_kernel_launch(gf_kernel *kernel,
                            const gf_arg *args,
                            size_t count);
 
-// Runs a per-pixel function on a texture: on Vulkan inside the queue, where it can. If `hand_over` is not
-// NULL it gets NULL for that, or else the reason, which is good until this thread next asks for text.
+// Runs a per-pixel function on a texture: on Vulkan inside the queue, where it can. `dispatch` may be NULL.
 gf_status gf_texture_apply(gf_texture *texture,
                            gf_kernel *kernel,
                            const gf_arg *args,
                            size_t count,
-                           const char **hand_over);
+                           gf_dispatch *dispatch);
 
 // ---- OpenGL ----
 
@@ -1045,13 +1192,17 @@ typedef struct gf_gl_headless_options {
     bool es;
 } gf_gl_headless_options;
 
+// A texture: 2D, rectangle, array, cube, cube array, 3D or multisampled.
 #define GF_GL_TEXTURE 0
 
+// A renderbuffer.
 #define GF_GL_RENDERBUFFER 1
 
-// The default framebuffer's colour; the name is not used.
+// The first draw buffer of whichever framebuffer is bound for drawing at each hand-over, the window's
+// included. The name must be 0.
 #define GF_GL_FRAMEBUFFER 2
 
+// The depth buffer of that framebuffer. The name must be 0.
 #define GF_GL_FRAMEBUFFER_DEPTH 3
 
 // Links a resource of the current context to CUDA on the same GPU. Release the link before you resize or
@@ -1061,6 +1212,7 @@ gf_status gf_gl_link(gf_gl_resource kind, uint32_t name, const gf_link_options *
 // Makes a context, and makes it current on this thread.
 gf_status gf_gl_headless_new(const gf_gl_headless_options *options, gf_gl_headless **out);
 
+// Makes the context current again, on the thread that made it.
 gf_status gf_gl_headless_make_current(gf_gl_headless *headless);
 
 // The address of a GL function, or NULL.
@@ -1078,9 +1230,9 @@ gf_status gf_d3d11_link(void *resource, const gf_link_options *options, gf_textu
 // array slice `layer`. Nothing is registered again while the size and format stay the same.
 gf_status gf_d3d11_retarget(gf_texture *texture, void *resource, uint32_t layer);
 
-// Makes an `ID3D11Device`, which is yours to release, on the adapter that is `device`'s GPU. On a hybrid
-// laptop the default adapter is not.
-gf_status gf_d3d11_create_device(gf_device *device, void **out);
+// Makes an `ID3D11Device` on the adapter that is `device`'s GPU. On a hybrid laptop the default adapter is
+// not. `d3d_device` is no handle of ours: call its own `Release`, not `gf_release`.
+gf_status gf_d3d11_create_device(gf_device *device, void **d3d_device);
 
 // Links an `IDirect3DSurface9`, `IDirect3DTexture9` or `IDirect3DCubeTexture9`, or an `IDirect3DDevice9`
 // for whichever is its back buffer, to CUDA on the same GPU. The link keeps its own reference.
@@ -1104,6 +1256,7 @@ typedef struct gf_vulkan_image gf_vulkan_image;
 // Your device and one of its queues: what images are created on and linked through.
 typedef struct gf_vulkan_queue gf_vulkan_queue;
 
+// A device of yours and one of its queues, by their Vulkan handles.
 typedef struct gf_vulkan_queue_desc {
     size_t struct_size;
     // Of Vulkan 1.1 or newer.
@@ -1167,6 +1320,7 @@ gf_status gf_vulkan_image_from_raw(uint64_t image,
                                    const gf_vulkan_image_desc *desc,
                                    gf_vulkan_image **out);
 
+// The `VkImage`, which is not yours to destroy if we created it.
 gf_status gf_vulkan_image_get_raw(gf_vulkan_image *image, uint64_t *out);
 
 // Creates a buffer whose memory CUDA can share, with both transfer usages.
@@ -1181,6 +1335,7 @@ gf_status gf_vulkan_buffer_from_raw(uint64_t buffer,
                                     uint32_t usage,
                                     gf_vulkan_buffer **out);
 
+// The `VkBuffer`, which is not yours to destroy if we created it.
 gf_status gf_vulkan_buffer_get_raw(gf_vulkan_buffer *buffer, uint64_t *out);
 
 // ---- Vulkan's links, imports and kernels ----
@@ -1251,12 +1406,12 @@ gf_status gf_vulkan_function_new(gf_vulkan_queue *queue,
                                  gf_vulkan_function **out);
 
 // Runs the kernel after all that was submitted to the queue, and before all that follows. An image
-// arrives as a `cudaSurfaceObject_t`, and a buffer as a pointer. `hand_over` is as in `gf_texture_apply`.
+// arrives as a `cudaSurfaceObject_t`, and a buffer as a pointer. `dispatch` may be NULL.
 gf_status gf_vulkan_function_launch(gf_vulkan_function *function,
                                     const gf_grid *grid,
                                     const gf_arg *args,
                                     size_t count,
-                                    const char **hand_over);
+                                    gf_dispatch *dispatch);
 
 // Records the kernel, between barriers, into a `VkCommandBuffer` of yours that is outside any render
 // pass. It fails as `GF_UNSUPPORTED` where a launch would hand over.
@@ -1282,13 +1437,15 @@ typedef struct gf_source_options {
     gf_device *device;
     // A part of a screen or window, in its own upright pixels.
     gf_rect region;
-    // These four, and `mjpeg`, choose a camera's mode.
+    // These, `format`, `bits`, `rate` and `mjpeg` choose a camera's mode.
     uint32_t width;
     uint32_t height;
     gf_format format;
     // How many of a camera's frames may wait to be taken: 3 unless told.
     uint32_t depth;
     double rate;
+    // The bits used of each 16-bit word, with 16 for a mode that lists none. It needs a size and a format.
+    uint32_t bits;
     // Takes MJPEG, which is decoded on the CPU to rgb8.
     bool mjpeg;
     bool no_cursor;
@@ -1307,9 +1464,10 @@ typedef struct gf_capture_info {
     bool has_changed;
 } gf_capture_info;
 
+// What to list.
 typedef uint32_t gf_source_kind;
 
-// Its texts are good until this thread next asks for text.
+// A screen, a window or a camera. Its texts are good until this thread next asks for text.
 typedef struct gf_source_info {
     size_t struct_size;
     // What `gf_source_open` takes for it.
@@ -1338,10 +1496,13 @@ typedef struct gf_camera_mode {
     double rate;
 } gf_camera_mode;
 
+// Monitors.
 #define GF_SOURCE_SCREENS 0
 
+// The desktop's windows.
 #define GF_SOURCE_WINDOWS 1
 
+// Cameras, with their modes.
 #define GF_SOURCE_CAMERAS 2
 
 // Opens "screen", "screen:N", "window:TITLE", "window-id:N", "camera" or "camera:N".
@@ -1358,18 +1519,22 @@ gf_status gf_source_latest(gf_source *source, uint64_t timeout, gf_frame **out);
 // The frames that were lost or passed over before those given so far.
 gf_status gf_source_get_dropped(gf_source *source, uint64_t *out);
 
+// What each frame costs, and why.
 gf_status gf_source_get_route(gf_source *source, gf_route *route);
 
 // The time on the clock of timestamps: `CLOCK_MONOTONIC`, or on Windows the performance counter.
 uint64_t gf_source_now(void);
 
+// What its source says of a frame. Any other frame is `GF_WRONG_TYPE`.
 gf_status gf_frame_get_capture_info(gf_frame *frame, gf_capture_info *info);
 
 // Lists what can be opened. `count` may be NULL.
 gf_status gf_source_list_new(gf_source_kind kind, size_t *count, gf_source_list **out);
 
+// Describes item `index`.
 gf_status gf_source_list_get_info(gf_source_list *list, size_t index, gf_source_info *info);
 
+// Describes one of the `mode_count` modes of camera `index`.
 gf_status gf_source_list_get_mode(gf_source_list *list,
                                   size_t index,
                                   size_t mode_index,
@@ -1385,7 +1550,7 @@ typedef struct gf_feed gf_feed;
 typedef gf_status (*gf_fill_fn)(void *user, void *data, size_t len);
 
 // A feed and its source, with frames on `device`. Up to `depth` frames wait there; a further one pushes
-// out the oldest.
+// out the oldest. `source` is yours to release too, and NULL after a failure.
 gf_status gf_feed_new(gf_device *device, size_t depth, gf_source **source, gf_feed **out);
 
 // Copies a host frame, and is done with its memory on return. A NULL `timestamp` is now.
@@ -1412,48 +1577,59 @@ gf_status gf_feed_end(gf_feed *feed, gf_status status, const char *message);
 // ---- Rigs: several sources, a set of frames at a time ----
 
 // For each source of a rig, its frame or why it gave none. At least one gave a frame.
-typedef struct gf_frame_set gf_frame_set;
+typedef struct gf_frameset gf_frameset;
 
 // Sources on one device whose frames are matched by timestamp. One that stalls or fails is reported in
 // each set, and does not stop the others.
 typedef struct gf_rig gf_rig;
 
-// Takes over `count` sources, whose handles then fail as `GF_CLOSED` and are still to be released. A
-// set's timestamps are at most `tolerance` apart. A silent source may keep the others waiting for
-// `patience`, where 0 stands for 250 ms.
+// How a rig matches frames. Times are in nanoseconds.
+typedef struct gf_rig_options {
+    size_t struct_size;
+    // The most that a set's timestamps may be apart. With 0 they must be equal.
+    uint64_t tolerance;
+    // How long a silent source may keep the others waiting: 250 ms, unless this is set or `has_patience` is.
+    uint64_t patience;
+    // Says that a `patience` of 0 is meant.
+    bool has_patience;
+} gf_rig_options;
+
+// Takes over `count` sources, whose handles then fail as `GF_CLOSED` and are still to be released.
+// `options` must be given, since no tolerance suits every rig.
 gf_status gf_rig_new(gf_source *const *sources,
                      size_t count,
-                     uint64_t tolerance,
-                     uint64_t patience,
+                     const gf_rig_options *options,
                      gf_rig **out);
 
 // The oldest set. After a `GF_TIMEOUT`, no frame is lost. Releasing the rig ends the wait.
-gf_status gf_rig_next(gf_rig *rig, uint64_t timeout, gf_frame_set **out);
+gf_status gf_rig_next(gf_rig *rig, uint64_t timeout, gf_frameset **out);
 
 // As `gf_rig_next`, but starting from each source's newest frame.
-gf_status gf_rig_latest(gf_rig *rig, uint64_t timeout, gf_frame_set **out);
+gf_status gf_rig_latest(gf_rig *rig, uint64_t timeout, gf_frameset **out);
 
+// As `gf_source_get_dropped`, for source `index`.
 gf_status gf_rig_get_dropped(gf_rig *rig, size_t index, uint64_t *out);
 
+// As `gf_source_get_route`, for source `index`.
 gf_status gf_rig_get_route(gf_rig *rig, size_t index, gf_route *route);
 
 // The number of sources, and of those that gave a frame. Either result may be NULL.
-gf_status gf_frame_set_get_count(gf_frame_set *set, size_t *sources, size_t *frames);
+gf_status gf_frameset_get_count(gf_frameset *set, size_t *sources, size_t *frames);
 
 // A new handle to the frame of source `index`, or the error that says why it gave none.
-gf_status gf_frame_set_get_frame(gf_frame_set *set, size_t index, gf_frame **out);
+gf_status gf_frameset_get_frame(gf_frameset *set, size_t index, gf_frame **out);
 
 // One tensor with an item for each source, in one launch. A source that gave no frame has a black one.
-gf_status gf_frame_set_to_tensor(gf_frame_set *set, const gf_tensor_spec *spec, gf_tensor **out);
+gf_status gf_frameset_to_tensor(gf_frameset *set, const gf_tensor_spec *spec, gf_tensor **out);
 
 // Hands the frames to `consumer`, which may be NULL for CUDA's legacy default stream. `objects` gets one
 // item for each of the `count` sources: the bytes of a `gf::Array<gf::TextureObjects, N>`, to pass to your
 // kernel by value. The buffers go back only when the work that you queue before the release is done.
-gf_status gf_frame_set_export(gf_frame_set *set,
-                              gf_stream *consumer,
-                              gf_texture_objects *objects,
-                              size_t count,
-                              gf_export **out);
+gf_status gf_frameset_export(gf_frameset *set,
+                             gf_stream *consumer,
+                             gf_texture_objects *objects,
+                             size_t count,
+                             gf_export **out);
 
 // ---- EGL on Linux and Jetson. On Windows these fail as `GF_UNAVAILABLE` ----
 
@@ -1494,9 +1670,13 @@ gf_status gf_egl_stream_produce(gf_egl_stream *stream,
                                 size_t buffers,
                                 gf_egl_producer **out);
 
-// Presents `source`, converted and stretched to suit. If the consumer still has every buffer, the frame
-// is dropped, which `presented` tells if it is not NULL.
-gf_status gf_egl_producer_copy_from(gf_egl_producer *producer, gf_frame *source, bool *presented);
+// Converts `source` as `gf_frame_copy_from` does, and presents it. If the consumer still has every buffer,
+// the frame is dropped, and `transform` is left alone. `transform` and `presented` may be NULL.
+gf_status gf_egl_producer_copy_from(gf_egl_producer *producer,
+                                    gf_frame *source,
+                                    const gf_image_spec *spec,
+                                    gf_transform *transform,
+                                    bool *presented);
 
 // Lends `write` a buffer with undefined pixels, and presents it. For a dropped frame it is not called.
 gf_status gf_egl_producer_write(gf_egl_producer *producer,
@@ -1504,7 +1684,7 @@ gf_status gf_egl_producer_write(gf_egl_producer *producer,
                                 void *user,
                                 bool *presented);
 
-// Of the options, the format, colour, orientation, visible rectangle and chroma pitch apply.
+// A new pool. Of the options, the format, colour, orientation, visible rectangle and chroma pitch apply.
 gf_status gf_egl_pool_new(gf_device *device, const gf_link_options *options, gf_egl_pool **out);
 
 // Takes over a `CUeglFrame` that is ready on `stream`, with no copy; `gf_feed_forward` takes it into a
@@ -1541,6 +1721,7 @@ typedef uint32_t gf_window_system;
 // The Unicode character that a key types, or one of these.
 typedef uint32_t gf_key;
 
+// A window's present state.
 typedef struct gf_window_info {
     size_t struct_size;
     // In the screen's own pixels; 0 while it is minimised, hidden or closed.
@@ -1550,35 +1731,49 @@ typedef struct gf_window_info {
     bool is_open;
 } gf_window_info;
 
+// No key.
 #define GF_KEY_NONE 0
 
+// Backspace.
 #define GF_KEY_BACKSPACE 8
 
+// Tab.
 #define GF_KEY_TAB 9
 
+// Enter.
 #define GF_KEY_ENTER 13
 
+// Escape.
 #define GF_KEY_ESCAPE 27
 
+// Delete.
 #define GF_KEY_DELETE 127
 
+// The left arrow.
 #define GF_KEY_LEFT 1114112
 
+// The right arrow.
 #define GF_KEY_RIGHT 1114113
 
+// The up arrow.
 #define GF_KEY_UP 1114114
 
+// The down arrow.
 #define GF_KEY_DOWN 1114115
 
+// Home.
 #define GF_KEY_HOME 1114116
 
+// End.
 #define GF_KEY_END 1114117
 
+// Page Up.
 #define GF_KEY_PAGE_UP 1114118
 
+// Page Down.
 #define GF_KEY_PAGE_DOWN 1114119
 
-// F2 to F12 follow it.
+// F1. F2 to F12 follow it.
 #define GF_KEY_F1 1114369
 
 // An `HWND`, with no display.
@@ -1593,6 +1788,7 @@ typedef struct gf_window_info {
 // A `wl_surface *` of a `wl_display *`. Give its size in the options, and later to `gf_window_resize`.
 #define GF_WINDOW_WAYLAND 4
 
+// Opens a window on this thread.
 gf_status gf_window_new(const char *title, const gf_window_options *options, gf_window **out);
 
 // Presents into a window of yours, which outlives the result. Its events stay yours.
@@ -1619,6 +1815,7 @@ gf_status gf_window_show_until_key(gf_window *window,
 // The oldest key press not yet taken, or `GF_KEY_NONE`, without waiting.
 gf_status gf_window_next_key(gf_window *window, gf_key *out);
 
+// Describes a window as it is now.
 gf_status gf_window_get_info(gf_window *window, gf_window_info *info);
 
 // The route of the last picture shown: its `write` is what reaching the screen costs.
@@ -1627,61 +1824,11 @@ gf_status gf_window_get_route(gf_window *window, gf_route *route);
 // Asks for a new size, which the desktop may refuse.
 gf_status gf_window_resize(gf_window *window, uint32_t width, uint32_t height);
 
+// Changes the text of the title bar.
 gf_status gf_window_set_title(gf_window *window, const char *title);
 
+// Says whether showing a picture waits for the screen's refresh.
 gf_status gf_window_set_vsync(gf_window *window, bool vsync);
-
-// ---- WPF's `D3DImage`. Elsewhere than on Windows these fail as `GF_UNAVAILABLE` ----
-
-// Brings frames from any thread to an unshared Direct3D 9Ex render target, on the adapter of a window's
-// monitor. The newest frame wins, and a lost device is replaced. Only `gf_presenter_flush` and the
-// release wait.
-typedef struct gf_presenter gf_presenter;
-
-typedef struct gf_back_buffer {
-    size_t struct_size;
-    // An `IDirect3DSurface9`, opaque or premultiplied, or NULL if no frame is new. It lives until another
-    // is given or the window is changed.
-    void *surface;
-    uint32_t width;
-    uint32_t height;
-    // The frame's, before any shrinking.
-    uint32_t picture_width;
-    uint32_t picture_height;
-} gf_back_buffer;
-
-gf_status gf_presenter_new(gf_presenter **out);
-
-// Takes a snapshot of a frame, on its own stream, in place of any that still waits. Alpha is straight.
-gf_status gf_presenter_show(gf_presenter *presenter, gf_frame *frame);
-
-// Names the `HWND` that frames are drawn in. With NULL, Direct3D is released, and only the newest frame
-// is kept.
-gf_status gf_presenter_set_window(gf_presenter *presenter, void *window);
-
-// Gives the size that frames are drawn at, to which larger ones are shrunk. A side of 0 sets no limit.
-gf_status gf_presenter_set_size(gf_presenter *presenter, uint32_t width, uint32_t height);
-
-// Shows the last frame again. The Direct3D device is replaced if it is lost, or with `new_device`.
-gf_status gf_presenter_refresh(gf_presenter *presenter, bool new_device);
-
-// Says that WPF would not have the back buffer that was last taken, and why. The Direct3D device is
-// replaced. If the next is refused too, `gf_presenter_take` reports it, and tries come slowly.
-gf_status gf_presenter_refuse(gf_presenter *presenter, const char *reason);
-
-// Whether `gf_presenter_take` has something to give, or soon will.
-gf_status gf_presenter_is_pending(gf_presenter *presenter, bool *out);
-
-// Queues a copy of the newest finished frame into the back buffer. Call it under `D3DImage`'s lock. If
-// frames cannot be shown it fails, once; they are tried again until they can.
-gf_status gf_presenter_take(gf_presenter *presenter, gf_back_buffer *buffer);
-
-// Waits until the newest frame is ready to take or, without a window, until Direct3D is released.
-gf_status gf_presenter_flush(gf_presenter *presenter);
-
-// The route of the last frame, or `GF_NOT_FOUND` while none is shown. `in_software` says that WPF draws
-// without the GPU, and so reads each frame back.
-gf_status gf_presenter_get_route(gf_presenter *presenter, bool in_software, gf_route *route);
 
 #ifdef __cplusplus
 }

@@ -6,6 +6,9 @@
 //
 // Failures throw gpuframe::Error. Copies of an object name the same object, which goes with the last.
 // gpuframe.h says more of each call. See also <gpuframe/opencv.hpp> and <gpuframe/torch.hpp>.
+//
+// Later releases may add values to enums and fields to results, such as Route, SourceInfo and Dispatch: read
+// fields by name, not by structured bindings. Nothing in gpuframe::detail is for you to name.
 #pragma once
 
 #include <gpuframe/convert.hpp>

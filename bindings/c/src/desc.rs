@@ -1,10 +1,14 @@
 //! Descriptions of pixels
 
+use std::ffi::CString;
+use std::sync::LazyLock;
+
 use gpuframe::{Color, Format, FrameDesc, Rect, Transform};
 
+use crate::pointers::{c_string, check_reserved};
 use crate::prelude::*;
 
-/// Where one is optional, all zeros mean none.
+/// A rectangle of whole pixels. Where one is optional, all zeros mean none.
 #[derive(Clone, Copy, Default, PartialEq)]
 #[repr(C)]
 pub struct gf_rect {
@@ -44,14 +48,12 @@ pub struct gf_color {
     /// Tags RGB as scRGB, with ordinary white at this many nits.
     pub white_nits: f32,
     /// Zeros.
-    pub reserved: [u32; 3],
+    pub reserved: [u32; 7],
 }
 
 impl gf_color {
     pub(crate) fn get(&self) -> Result<Color> {
-        if self.reserved != [0; 3] {
-            fail!(Unsupported, "the gf_color's reserved words are set; make them zero");
-        }
+        check_reserved::<Self>(&self.reserved)?;
         let Ok(bits) = u8::try_from(self.bits) else {
             fail!(InvalidArgument, "no word holds {} bits; give 16 at most", self.bits);
         };
@@ -87,7 +89,7 @@ impl From<Color> for gf_color {
             siting: color.siting.into(),
             bits: color.bits.unwrap_or(0).into(),
             white_nits: color.white_nits.unwrap_or(0.0),
-            reserved: [0; 3],
+            reserved: [0; 7],
         }
     }
 }
@@ -115,7 +117,7 @@ pub struct gf_frame_desc {
     pub desktop_y: i32,
 }
 
-sized!(gf_frame_desc: 96);
+sized!(gf_frame_desc: 112);
 
 impl In<gf_frame_desc> {
     pub(crate) fn desc(self) -> Result<FrameDesc> {
@@ -141,11 +143,12 @@ impl gf_frame_desc {
     }
 }
 
+/// What a format's pixels are made of.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct gf_format_info {
     pub struct_size: usize,
-    /// Such as "bgra8". It is good until this thread next asks for text.
+    /// Such as "bgra8". It is good for as long as the library is loaded.
     pub name: Text,
     /// Of one sample; 0 where samples share a word.
     pub dtype: gf_dtype,
@@ -172,6 +175,8 @@ pub struct gf_transform {
     /// What to add for a screen capture's desktop coordinates.
     pub desktop_x: i32,
     pub desktop_y: i32,
+    /// Zeros, or as gpuframe gave them.
+    pub reserved: [u32; 6],
 }
 
 impl From<&Transform> for gf_transform {
@@ -179,7 +184,7 @@ impl From<&Transform> for gf_transform {
         let (matrix, moved) = (transform.matrix(), transform.to_desktop().matrix());
         let [desktop_x, desktop_y] =
             [0, 1].map(|row| (moved[row][2] - matrix[row][2]).round() as i32);
-        Self { matrix, content: transform.content().into(), desktop_x, desktop_y }
+        Self { matrix, content: transform.content().into(), desktop_x, desktop_y, reserved: [0; 6] }
     }
 }
 
@@ -189,12 +194,16 @@ pub extern "C" fn gf_format_from_name(name: Text, out: Out<gf_format>) -> gf_sta
     call(|| out.fill(|| Ok(name.get("name")?.parse::<Format>()?.into())))
 }
 
+/// Describes a format.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_format_get_info(format: gf_format, info: Out<gf_format_info>) -> gf_status {
+    static NAMES: LazyLock<Vec<(Format, CString)>> =
+        LazyLock::new(|| Format::ALL.iter().map(|&it| (it, c_string(it.name()))).collect());
     call(|| {
         let format = format.required("format")?;
+        let name = NAMES.iter().find(|it| it.0 == format).map(|it| Text::of(&it.1));
         info.describe(|info| {
-            ([info.name], info.dtype) = (Text::keep([format.name()]), format.dtype().into());
+            (info.name, info.dtype) = (name.unwrap_or_default(), format.dtype().into());
             info.plane_count = format.plane_count() as u32;
             info.pixel_bytes = format.plane_size(0, 2, 1).0 as u32 / 2;
             (info.has_alpha, info.is_gray) = (format.has_alpha(), format.is_gray());
@@ -221,7 +230,9 @@ pub extern "C" fn gf_transform_map_boxes(
     mapped: Out<f64>,
 ) -> gf_status {
     call(|| {
-        let gf_transform { matrix, desktop_x, desktop_y, .. } = transform.items(1, "transform")?[0];
+        let gf_transform { matrix, desktop_x, desktop_y, reserved, .. } =
+            transform.items(1, "transform")?[0];
+        check_reserved::<gf_transform>(&reserved)?;
         let offset = if to_desktop { [desktop_x, desktop_y] } else { [0; 2] };
         let map = |it: &[f64]| {
             let [x, y] = [0, 1].map(|row| {

@@ -43,6 +43,7 @@ impl Handle<gf_stream> {
     }
 }
 
+/// What a device is.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct gf_device_info {
@@ -95,6 +96,7 @@ pub extern "C" fn gf_device_cuda_count(out: Out<usize>) -> gf_status {
     call(|| out.fill(Device::cuda_count))
 }
 
+/// Describes a device.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_device_get_info(
     device: Handle<gf_device>,
@@ -112,6 +114,7 @@ pub extern "C" fn gf_device_get_info(
     })
 }
 
+/// What the device has done so far.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_device_get_stats(
     device: Handle<gf_device>,

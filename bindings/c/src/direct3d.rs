@@ -47,14 +47,18 @@ pub extern "C" fn gf_d3d11_retarget(
     call(|| on_windows!(unsafe { d3d11::retarget(&mut *texture.get()?.lock()?, resource, layer) }))
 }
 
-/// Makes an `ID3D11Device`, which is yours to release, on the adapter that is `device`'s GPU. On a hybrid
-/// laptop the default adapter is not.
+/// Makes an `ID3D11Device` on the adapter that is `device`'s GPU. On a hybrid laptop the default adapter is
+/// not. `d3d_device` is no handle of ours: call its own `Release`, not `gf_release`.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_d3d11_create_device(
     device: Handle<gf_device>,
-    out: Out<*mut c_void>,
+    d3d_device: Out<*mut c_void>,
 ) -> gf_status {
-    call(|| out.fill(|| on_windows!(Ok(d3d11::create_device(&**device.get()?)?.into_raw()))))
+    call(|| {
+        d3d_device
+            .required("d3d_device")?
+            .fill(|| on_windows!(Ok(d3d11::create_device(&**device.get()?)?.into_raw())))
+    })
 }
 
 /// Links an `IDirect3DSurface9`, `IDirect3DTexture9` or `IDirect3DCubeTexture9`, or an `IDirect3DDevice9`

@@ -11,6 +11,7 @@ use std::convert::{Infallible as Pool, Infallible as Producer, Infallible as Str
 use crate::memory::{Release, gf_release_fn};
 use crate::prelude::*;
 use crate::source::gf_source;
+use crate::spec::gf_image_spec;
 
 /// An `EGLStream`. Connect its consumer first, and then its producer.
 pub struct gf_egl_stream(Stream);
@@ -121,18 +122,26 @@ pub extern "C" fn gf_egl_stream_produce(
     })
 }
 
-/// Presents `source`, converted and stretched to suit. If the consumer still has every buffer, the frame
-/// is dropped, which `presented` tells if it is not NULL.
+/// Converts `source` as `gf_frame_copy_from` does, and presents it. If the consumer still has every buffer,
+/// the frame is dropped, and `transform` is left alone. `transform` and `presented` may be NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_egl_producer_copy_from(
     producer: Handle<gf_egl_producer>,
     source: Handle<gf_frame>,
+    spec: In<gf_image_spec>,
+    transform: Out<gf_transform>,
     presented: Out<bool>,
 ) -> gf_status {
     call(|| {
-        on_linux!(
-            presented.offer(producer.get()?.lock()?.copy_from(&source.get()?.read()?.frame())?)
-        )
+        on_linux!({
+            let (mut producer, source) = (producer.get()?.lock()?, source.get()?);
+            let (reading, convert) = (source.read()?, spec.convert()?);
+            presented.offer(
+                producer.write(|to| {
+                    transform.offer((&convert.run_into(&reading.frame(), to)?).into())
+                })?,
+            )
+        })
     })
 }
 
@@ -164,7 +173,7 @@ pub extern "C" fn gf_egl_producer_write(
     })
 }
 
-/// Of the options, the format, colour, orientation, visible rectangle and chroma pitch apply.
+/// A new pool. Of the options, the format, colour, orientation, visible rectangle and chroma pitch apply.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_egl_pool_new(
     device: Handle<gf_device>,

@@ -28,6 +28,8 @@ pub struct gf_plane {
     pub surface: u64,
     /// The bytes in one of an array's elements.
     pub texel_bytes: usize,
+    /// For later releases.
+    pub reserved: [u32; 4],
 }
 
 /// Every plane, whole and as stored: see a frame's `stored_rect` and `orientation`.
@@ -37,9 +39,12 @@ pub struct gf_planes {
     pub struct_size: usize,
     pub count: usize,
     pub planes: [gf_plane; 3],
+    /// The picture's top left pixel in the first plane, after any crop. NULL if the plane is in an array, the
+    /// pixels are not stored upright, or the crop splits a pair of YUYV or UYVY.
+    pub top_left: *mut c_void,
 }
 
-sized!(gf_planes: 160);
+sized!(gf_planes: 216);
 
 /// One frame's planes as CUDA objects: the bytes of `gf::TextureObjects` in gpuframe.cuh.
 #[derive(Clone, Copy, Default)]
@@ -72,6 +77,7 @@ pub extern "C" fn gf_frame_export(
             let frame = frame.get()?;
             let export = frame.export(consumer.given()?.as_ref(), writes)?;
             planes.describe(|all| {
+                all.top_left = frame.top_left().map_or(0, |(address, _)| address) as _;
                 for (to, plane) in all.planes.iter_mut().zip(frame.planes()?) {
                     all.count += 1;
                     match plane {

@@ -37,7 +37,7 @@ impl In<u64> {
 }
 
 /// A feed and its source, with frames on `device`. Up to `depth` frames wait there; a further one pushes
-/// out the oldest.
+/// out the oldest. `source` is yours to release too, and NULL after a failure.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_feed_new(
     device: Handle<gf_device>,

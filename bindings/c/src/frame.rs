@@ -16,6 +16,7 @@ pub struct gf_download(Exclusive<Download>);
 
 objects!(gf_frame(HeldFrame), gf_download(Exclusive<Download>));
 
+/// What a frame's picture is, and what may be done with it.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct gf_frame_info {
@@ -133,6 +134,7 @@ pub extern "C" fn gf_frame_from_arrays(
     })
 }
 
+/// Describes the picture; `gf_frame_get_desc` describes how it is stored.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_frame_get_info(
     frame: Handle<gf_frame>,

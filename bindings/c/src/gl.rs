@@ -13,10 +13,14 @@ objects!(gf_gl_headless(Bound<Headless>));
 
 /// What a name names.
 pub type gf_gl_resource = u32;
+/// A texture: 2D, rectangle, array, cube, cube array, 3D or multisampled.
 pub const GF_GL_TEXTURE: gf_gl_resource = 0;
+/// A renderbuffer.
 pub const GF_GL_RENDERBUFFER: gf_gl_resource = 1;
-/// The default framebuffer's colour; the name is not used.
+/// The first draw buffer of whichever framebuffer is bound for drawing at each hand-over, the window's
+/// included. The name must be 0.
 pub const GF_GL_FRAMEBUFFER: gf_gl_resource = 2;
+/// The depth buffer of that framebuffer. The name must be 0.
 pub const GF_GL_FRAMEBUFFER_DEPTH: gf_gl_resource = 3;
 
 /// All zeros, or NULL, mean OpenGL 3.3 or newer, on an NVIDIA GPU if there is one.
@@ -49,6 +53,10 @@ pub extern "C" fn gf_gl_link(
             let resource = match kind {
                 GF_GL_TEXTURE => Resource::Texture(name),
                 GF_GL_RENDERBUFFER => Resource::Renderbuffer(name),
+                GF_GL_FRAMEBUFFER | GF_GL_FRAMEBUFFER_DEPTH if name != 0 => fail!(
+                    InvalidArgument,
+                    "framebuffer {name} cannot be linked by name; give 0, and bind it for drawing"
+                ),
                 GF_GL_FRAMEBUFFER => Resource::Framebuffer,
                 GF_GL_FRAMEBUFFER_DEPTH => Resource::FramebufferDepth,
                 _ => fail!(
@@ -85,6 +93,7 @@ pub extern "C" fn gf_gl_headless_new(
     })
 }
 
+/// Makes the context current again, on the thread that made it.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_gl_headless_make_current(headless: Handle<gf_gl_headless>) -> gf_status {
     call(|| headless.get()?.with(|headless| headless.make_current()))

@@ -46,6 +46,7 @@ pub const GF_ARG_LINK: gf_arg_kind = 14;
 /// The same, to change.
 pub const GF_ARG_LINK_MUT: gf_arg_kind = 15;
 
+/// One argument of a kernel. Fields that its kind does not use are zero.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct gf_arg {
@@ -97,7 +98,18 @@ pub struct gf_grid {
     pub shared_bytes: u32,
 }
 
-sized!(gf_grid: 40);
+/// How a launch ran.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct gf_dispatch {
+    pub struct_size: usize,
+    /// Why it took a hand-over, or else empty. It is good until this thread next asks for text.
+    pub reason: Text,
+    /// Whether it ran among the Vulkan queue's own commands, with no context switch.
+    pub is_in_queue: bool,
+}
+
+sized!(gf_grid: 40, gf_dispatch: 24);
 
 impl In<gf_grid> {
     pub(crate) fn grid(self) -> Result<Grid> {
@@ -215,12 +227,17 @@ fn with_args<T>(
     work(&args.collect::<Result<Few<_>>>()?)
 }
 
-impl Out<Text> {
-    /// NULL for a launch inside the Vulkan queue; else why it was a hand-over.
-    pub(crate) fn dispatch(self, dispatch: Dispatch) -> Result<()> {
-        self.offer(match dispatch {
-            Dispatch::HandOver(reason) => Text::keep([reason])[0],
-            _ => Text::NULL,
+impl Out<gf_dispatch> {
+    /// Tells how `launch` ran, unless the caller gave NULL. A bad struct is refused before it runs.
+    pub(crate) fn report(self, launch: impl FnOnce() -> Result<Dispatch>) -> Result<()> {
+        if self.is_null() {
+            return launch().map(drop);
+        }
+        self.describe(|to| {
+            let dispatch = launch()?;
+            let reason = if let Dispatch::HandOver(reason) = dispatch { reason } else { "" };
+            ([to.reason], to.is_in_queue) = (Text::keep([reason]), dispatch == Dispatch::InQueue);
+            Ok(())
         })
     }
 }
@@ -310,19 +327,18 @@ pub extern "C" fn gf_kernel_launch(
     })
 }
 
-/// Runs a per-pixel function on a texture: on Vulkan inside the queue, where it can. If `hand_over` is not
-/// NULL it gets NULL for that, or else the reason, which is good until this thread next asks for text.
+/// Runs a per-pixel function on a texture: on Vulkan inside the queue, where it can. `dispatch` may be NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_texture_apply(
     texture: Handle<gf_texture>,
     kernel: Handle<gf_kernel>,
     args: In<gf_arg>,
     count: usize,
-    hand_over: Out<Text>,
+    dispatch: Out<gf_dispatch>,
 ) -> gf_status {
     call(|| {
         let (mut texture, kernel) = (texture.get()?.lock()?, kernel.get()?);
         // SAFETY: the caller's promise.
-        hand_over.dispatch(with_args(args, count, |args| unsafe { texture.apply(&kernel, args) })?)
+        dispatch.report(|| with_args(args, count, |args| unsafe { texture.apply(&kernel, args) }))
     })
 }

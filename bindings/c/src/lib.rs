@@ -62,7 +62,8 @@ pub mod egl;
 
 pub mod window;
 
-pub mod presenter;
+// Private to GpuFrame.Wpf, and in a header of its own.
+mod presenter;
 
 /// What every file of functions uses.
 mod prelude {

@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use gpuframe::Ring;
 use gpuframe::held::{Exclusive, Loan, Mode};
 
+use crate::pointers::check_reserved;
 use crate::prelude::*;
 
 /// One hand-over. Its textures refuse other calls as `GF_BUSY` until it ends. Releasing it in place of
@@ -21,6 +22,7 @@ objects!(gf_loan, gf_ring(Exclusive<Ring>));
 
 /// What a texture is lent for.
 pub type gf_mode = u32;
+/// To read only.
 pub const GF_MODE_READ: gf_mode = 0;
 /// To fill: the pixels start undefined.
 pub const GF_MODE_WRITE: gf_mode = 1;
@@ -36,6 +38,8 @@ pub struct gf_lending {
     /// The default lends the texture's own pixels, which may be in an array. A format lends an upright,
     /// pitched copy in it, which is converted back at the end.
     pub format: gf_format,
+    /// Zeros.
+    pub reserved: [u32; 4],
 }
 
 impl gf_loan {
@@ -54,6 +58,7 @@ impl Drop for gf_loan {
 
 fn begin(lendings: &[gf_lending]) -> Result<Handle<gf_loan>> {
     let lendings = lendings.iter().map(|lending| {
+        check_reserved::<gf_lending>(&lending.reserved)?;
         let Some(&mode) = [Mode::Read, Mode::Write, Mode::Edit].get(lending.mode as usize) else {
             fail!(InvalidArgument, "{} is no gf_mode; use one of its constants", lending.mode);
         };
@@ -75,7 +80,7 @@ pub extern "C" fn gf_texture_begin(
         out.fill(|| {
             let mut loan = Handle::default();
             frame.fill(|| {
-                loan = begin(&[gf_lending { texture, mode, format }])?;
+                loan = begin(&[gf_lending { texture, mode, format, reserved: [0; 4] }])?;
                 Ok(loan.get()?.frames[0])
             })?;
             Ok(loan)
@@ -93,20 +98,21 @@ pub extern "C" fn gf_loan_begin(
     call(|| out.fill(|| begin(lendings.batch(count, "lendings")?)))
 }
 
+/// The number of frames lent.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_loan_get_count(loan: Handle<gf_loan>, out: Out<usize>) -> gf_status {
     call(|| out.fill(|| Ok(loan.get()?.frames.len())))
 }
 
-/// The frame's handle belongs to the loan, and goes at its end.
+/// The pixels of texture `index`. The frame's handle belongs to the loan, and goes at its end.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_loan_get_frame(
     loan: Handle<gf_loan>,
     index: usize,
-    out: Out<Handle<gf_frame>>,
+    frame: Out<Handle<gf_frame>>,
 ) -> gf_status {
     call(|| {
-        out.fill(|| match &loan.get()?.frames {
+        frame.required("frame")?.fill(|| match &loan.get()?.frames {
             all if index < all.len() => Ok(all[index]),
             all => fail!(InvalidArgument, "there is no frame {index}; the loan has {}", all.len()),
         })

@@ -1,4 +1,5 @@
 //! The library's enums as numbers: a value's place in its `ALL`, counted from 1, with 0 for the default.
+//! Those lists are therefore append only.
 
 use std::marker::PhantomData;
 

@@ -67,6 +67,14 @@ fn check<T>(pointer: *const T, name: &str) -> Result<()> {
     Ok(())
 }
 
+/// Refuses reserved words that are set, so that a later release can give them a meaning.
+pub fn check_reserved<T>(words: &[u32]) -> Result<()> {
+    if words.iter().any(|&word| word != 0) {
+        fail!(Unsupported, "the {}'s reserved words are set; make them zero", c_name::<T>());
+    }
+    Ok(())
+}
+
 /// The size that the caller's struct says it has.
 fn given_size<T: Sized>(pointer: *const T) -> Result<usize> {
     let name = c_name::<T>();
@@ -179,6 +187,10 @@ impl<T> Out<T> {
             (0..).zip(values).for_each(|(index, value)| unsafe { self.0.add(index).write(value) });
         }
         Ok(())
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.0.is_null()
     }
 
     /// Fails for NULL.

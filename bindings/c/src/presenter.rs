@@ -3,7 +3,7 @@
 #![cfg_attr(not(windows), allow(unused_variables, reason = "the ABI is one on every system"))]
 
 #[cfg(windows)]
-use gpuframe::Presenter;
+use gpuframe::held::Presenter;
 
 use crate::prelude::*;
 use crate::route::gf_route;
@@ -27,6 +27,7 @@ macro_rules! on_windows {
     }};
 }
 
+/// What `gf_presenter_take` gives.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct gf_back_buffer {
@@ -43,6 +44,7 @@ pub struct gf_back_buffer {
 
 sized!(gf_back_buffer: 32);
 
+/// A presenter with no window yet.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_presenter_new(out: Out<Handle<gf_presenter>>) -> gf_status {
     call(|| out.fill(|| on_windows!(Presenter::new().map(gf_presenter::handle))))

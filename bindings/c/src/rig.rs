@@ -17,23 +17,37 @@ use crate::spec::gf_tensor_spec;
 pub struct gf_rig(Exclusive<Rig>);
 
 /// For each source of a rig, its frame or why it gave none. At least one gave a frame.
-pub struct gf_frame_set(FrameSet);
+pub struct gf_frameset(FrameSet);
 
-objects!(gf_rig(Exclusive<Rig>), gf_frame_set(FrameSet));
+objects!(gf_rig(Exclusive<Rig>), gf_frameset(FrameSet));
 
-/// Takes over `count` sources, whose handles then fail as `GF_CLOSED` and are still to be released. A
-/// set's timestamps are at most `tolerance` apart. A silent source may keep the others waiting for
-/// `patience`, where 0 stands for 250 ms.
+/// How a rig matches frames. Times are in nanoseconds.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct gf_rig_options {
+    pub struct_size: usize,
+    /// The most that a set's timestamps may be apart. With 0 they must be equal.
+    pub tolerance: u64,
+    /// How long a silent source may keep the others waiting: 250 ms, unless this is set or `has_patience` is.
+    pub patience: u64,
+    /// Says that a `patience` of 0 is meant.
+    pub has_patience: bool,
+}
+
+sized!(gf_rig_options: 32);
+
+/// Takes over `count` sources, whose handles then fail as `GF_CLOSED` and are still to be released.
+/// `options` must be given, since no tolerance suits every rig.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_rig_new(
     sources: In<Handle<gf_source>>,
     count: usize,
-    tolerance: u64,
-    patience: u64,
+    options: In<gf_rig_options>,
     out: Out<Handle<gf_rig>>,
 ) -> gf_status {
     call(|| {
         out.fill(|| {
+            let gf_rig_options { tolerance, patience, has_patience, .. } = options.get()?;
             let locked = sources.batch(count, "sources")?.iter().map(|source| source.get()?.lend());
             let locked = locked.collect::<Result<Vec<_>>>()?;
             // Checked here, while a refusal still leaves the caller the sources.
@@ -47,9 +61,10 @@ pub extern "C" fn gf_rig_new(
                 );
             }
             let sources = locked.into_iter().map(|source| source.into_inner());
-            let rig = Rig::new(sources, Duration::from_nanos(tolerance))?;
-            let rig =
-                if patience == 0 { rig } else { rig.patience(Duration::from_nanos(patience)) };
+            let mut rig = Rig::new(sources, Duration::from_nanos(tolerance))?;
+            if has_patience || patience != 0 {
+                rig = rig.patience(Duration::from_nanos(patience));
+            }
             Ok(gf_rig::handle(Exclusive::new("rig", rig)))
         })
     })
@@ -59,9 +74,9 @@ fn take(
     rig: Handle<gf_rig>,
     timeout: u64,
     take: fn(&mut Rig, Duration) -> Result<FrameSet>,
-) -> Result<Handle<gf_frame_set>> {
+) -> Result<Handle<gf_frameset>> {
     let take = |slice| take(&mut *rig.get()?.lock()?, slice);
-    in_slices(Duration::from_nanos(timeout), take, |_| true, || Ok(())).map(gf_frame_set::handle)
+    in_slices(Duration::from_nanos(timeout), take, |_| true, || Ok(())).map(gf_frameset::handle)
 }
 
 /// The oldest set. After a `GF_TIMEOUT`, no frame is lost. Releasing the rig ends the wait.
@@ -69,7 +84,7 @@ fn take(
 pub extern "C" fn gf_rig_next(
     rig: Handle<gf_rig>,
     timeout: u64,
-    out: Out<Handle<gf_frame_set>>,
+    out: Out<Handle<gf_frameset>>,
 ) -> gf_status {
     call(|| out.fill(|| take(rig, timeout, Rig::next)))
 }
@@ -79,7 +94,7 @@ pub extern "C" fn gf_rig_next(
 pub extern "C" fn gf_rig_latest(
     rig: Handle<gf_rig>,
     timeout: u64,
-    out: Out<Handle<gf_frame_set>>,
+    out: Out<Handle<gf_frameset>>,
 ) -> gf_status {
     call(|| out.fill(|| take(rig, timeout, Rig::latest)))
 }
@@ -92,6 +107,7 @@ fn with_source<T>(
     work(nth(&rig.get()?.lock()?.sources().collect::<Few<_>>(), index, "source")?)
 }
 
+/// As `gf_source_get_dropped`, for source `index`.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_rig_get_dropped(
     rig: Handle<gf_rig>,
@@ -101,6 +117,7 @@ pub extern "C" fn gf_rig_get_dropped(
     call(|| out.fill(|| with_source(rig, index, |source| Ok(source.dropped()))))
 }
 
+/// As `gf_source_get_route`, for source `index`.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_rig_get_route(
     rig: Handle<gf_rig>,
@@ -112,8 +129,8 @@ pub extern "C" fn gf_rig_get_route(
 
 /// The number of sources, and of those that gave a frame. Either result may be NULL.
 #[unsafe(no_mangle)]
-pub extern "C" fn gf_frame_set_get_count(
-    set: Handle<gf_frame_set>,
+pub extern "C" fn gf_frameset_get_count(
+    set: Handle<gf_frameset>,
     sources: Out<usize>,
     frames: Out<usize>,
 ) -> gf_status {
@@ -125,8 +142,8 @@ pub extern "C" fn gf_frame_set_get_count(
 
 /// A new handle to the frame of source `index`, or the error that says why it gave none.
 #[unsafe(no_mangle)]
-pub extern "C" fn gf_frame_set_get_frame(
-    set: Handle<gf_frame_set>,
+pub extern "C" fn gf_frameset_get_frame(
+    set: Handle<gf_frameset>,
     index: usize,
     out: Out<Handle<gf_frame>>,
 ) -> gf_status {
@@ -135,8 +152,8 @@ pub extern "C" fn gf_frame_set_get_frame(
 
 /// One tensor with an item for each source, in one launch. A source that gave no frame has a black one.
 #[unsafe(no_mangle)]
-pub extern "C" fn gf_frame_set_to_tensor(
-    set: Handle<gf_frame_set>,
+pub extern "C" fn gf_frameset_to_tensor(
+    set: Handle<gf_frameset>,
     spec: In<gf_tensor_spec>,
     out: Out<Handle<gf_tensor>>,
 ) -> gf_status {
@@ -149,8 +166,8 @@ pub extern "C" fn gf_frame_set_to_tensor(
 /// item for each of the `count` sources: the bytes of a `gf::Array<gf::TextureObjects, N>`, to pass to your
 /// kernel by value. The buffers go back only when the work that you queue before the release is done.
 #[unsafe(no_mangle)]
-pub extern "C" fn gf_frame_set_export(
-    set: Handle<gf_frame_set>,
+pub extern "C" fn gf_frameset_export(
+    set: Handle<gf_frameset>,
     consumer: Handle<gf_stream>,
     objects: Out<gf_texture_objects>,
     count: usize,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use gpuframe::held::{Exclusive, in_slices};
+use gpuframe::held::{Exclusive, camera_mode, in_slices};
 use gpuframe::{Captured, Source, SourceInfo, SourceOptions};
 
 use crate::prelude::*;
@@ -23,9 +23,13 @@ impl gf_source {
     }
 }
 
+/// What to list.
 pub type gf_source_kind = u32;
+/// Monitors.
 pub const GF_SOURCE_SCREENS: gf_source_kind = 0;
+/// The desktop's windows.
 pub const GF_SOURCE_WINDOWS: gf_source_kind = 1;
+/// Cameras, with their modes.
 pub const GF_SOURCE_CAMERAS: gf_source_kind = 2;
 
 /// All zeros, or NULL, mean frames on a CUDA GPU: all of a screen with its cursor, or a camera's best mode
@@ -37,19 +41,21 @@ pub struct gf_source_options {
     pub device: Handle<gf_device>,
     /// A part of a screen or window, in its own upright pixels.
     pub region: gf_rect,
-    /// These four, and `mjpeg`, choose a camera's mode.
+    /// These, `format`, `bits`, `rate` and `mjpeg` choose a camera's mode.
     pub width: u32,
     pub height: u32,
     pub format: gf_format,
     /// How many of a camera's frames may wait to be taken: 3 unless told.
     pub depth: u32,
     pub rate: f64,
+    /// The bits used of each 16-bit word, with 16 for a mode that lists none. It needs a size and a format.
+    pub bits: u32,
     /// Takes MJPEG, which is decoded on the CPU to rgb8.
     pub mjpeg: bool,
     pub no_cursor: bool,
 }
 
-/// Its texts are good until this thread next asks for text.
+/// A screen, a window or a camera. Its texts are good until this thread next asks for text.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct gf_source_info {
@@ -107,6 +113,18 @@ impl gf_source_options {
         }
         if (self.width, self.height) != (0, 0) {
             options = options.size(self.width, self.height);
+        }
+        if self.bits != 0 {
+            let (size, format) = ((self.width, self.height), self.format.get()?);
+            if self.bits > 16 {
+                fail!(InvalidArgument, "no word holds {} bits; give 16 at most", self.bits);
+            } else if size == (0, 0) || (format.is_none() && !self.mjpeg) {
+                fail!(
+                    InvalidArgument,
+                    "`bits` alone chooses no mode; give a size and a format too"
+                );
+            }
+            options = options.mode(&camera_mode(size, format, self.bits as u8));
         }
         if self.depth != 0 {
             options = options.depth(self.depth as usize);
@@ -187,6 +205,7 @@ pub extern "C" fn gf_source_get_dropped(source: Handle<gf_source>, out: Out<u64>
     call(|| out.fill(|| Ok(source.get()?.lock()?.dropped())))
 }
 
+/// What each frame costs, and why.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_source_get_route(
     source: Handle<gf_source>,
@@ -201,6 +220,7 @@ pub extern "C" fn gf_source_now() -> u64 {
     Source::now().as_nanos() as u64
 }
 
+/// What its source says of a frame. Any other frame is `GF_WRONG_TYPE`.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_frame_get_capture_info(
     frame: Handle<gf_frame>,
@@ -239,6 +259,7 @@ pub extern "C" fn gf_source_list_new(
     })
 }
 
+/// Describes item `index`.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_source_list_get_info(
     list: Handle<gf_source_list>,
@@ -257,6 +278,7 @@ pub extern "C" fn gf_source_list_get_info(
     })
 }
 
+/// Describes one of the `mode_count` modes of camera `index`.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_source_list_get_mode(
     list: Handle<gf_source_list>,

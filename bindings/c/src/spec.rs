@@ -65,7 +65,7 @@ pub struct gf_tensor_spec {
     pub stream: Handle<gf_stream>,
 }
 
-sized!(gf_image_spec: 104, gf_tensor_spec: 112);
+sized!(gf_image_spec: 120, gf_tensor_spec: 112);
 
 /// Sets the steps that both kinds of spec have.
 macro_rules! steps {
@@ -129,6 +129,7 @@ pub extern "C" fn gf_image_spec_check(spec: In<gf_image_spec>) -> gf_status {
     call(|| spec.convert().map(drop))
 }
 
+/// As `gf_image_spec_check`, for a tensor's.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_tensor_spec_check(spec: In<gf_tensor_spec>) -> gf_status {
     call(|| spec.convert().map(drop))

@@ -11,6 +11,7 @@ use crate::prelude::*;
 /// `GF_OK`, or what kind of thing went wrong. Later releases may add codes.
 pub type gf_status = i32;
 
+/// Nothing went wrong.
 pub const GF_OK: gf_status = 0;
 /// A size, rectangle, name or option makes no sense, or is NULL.
 pub const GF_INVALID_ARGUMENT: gf_status = 1;
@@ -36,6 +37,7 @@ pub const GF_READ_ONLY: gf_status = 10;
 pub const GF_BUSY: gf_status = 11;
 /// The handle was released, its loan has ended, or its context was closed.
 pub const GF_CLOSED: gf_status = 12;
+/// The GPU's or the host's memory ran out.
 pub const GF_OUT_OF_MEMORY: gf_status = 13;
 /// The device was lost or reset, or a kernel faulted.
 pub const GF_DEVICE_LOST: gf_status = 14;

@@ -30,6 +30,7 @@ pub struct gf_tensor_desc {
     pub has_strides: bool,
 }
 
+/// A tensor's shape and type, and what may be done with it.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct gf_tensor_info {
@@ -146,6 +147,7 @@ pub extern "C" fn gf_tensor_view_as(
     call(|| out.fill(|| tensor.get()?.view_as(desc.get()?.desc()?).map(gf_tensor::handle)))
 }
 
+/// Describes a tensor.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_tensor_get_info(
     tensor: Handle<gf_tensor>,

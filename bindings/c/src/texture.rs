@@ -1,6 +1,6 @@
 //! Linked graphics resources
 
-use gpuframe::held::Exclusive;
+use gpuframe::held::{Exclusive, copy_into};
 use gpuframe::{Context, LinkOptions, Texture};
 
 use crate::prelude::*;
@@ -50,6 +50,7 @@ pub struct gf_link_options {
     pub always_copy: bool,
 }
 
+/// What a link lends.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct gf_texture_info {
@@ -63,7 +64,7 @@ pub struct gf_texture_info {
     pub is_writable: bool,
 }
 
-sized!(gf_link_options: 96, gf_texture_info: 32);
+sized!(gf_link_options: 112, gf_texture_info: 32);
 
 impl In<gf_link_options> {
     pub(crate) fn options(self) -> Result<LinkOptions> {
@@ -87,6 +88,7 @@ impl In<gf_link_options> {
     }
 }
 
+/// Describes a link, with no hand-over.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_texture_get_info(
     texture: Handle<gf_texture>,
@@ -104,6 +106,7 @@ pub extern "C" fn gf_texture_get_info(
     })
 }
 
+/// What each hand-over costs, and why.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_texture_get_route(
     texture: Handle<gf_texture>,
@@ -151,14 +154,19 @@ pub extern "C" fn gf_texture_to_tensor(
     })
 }
 
-/// Fills the texture with `source`, converted and stretched to suit. A source without alpha leaves the
-/// texture's alpha alone.
+/// As `gf_frame_copy_from`. A source without alpha leaves the texture's alpha alone.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_texture_copy_from(
     texture: Handle<gf_texture>,
     source: Handle<gf_frame>,
+    spec: In<gf_image_spec>,
+    transform: Out<gf_transform>,
 ) -> gf_status {
-    call(|| texture.get()?.lock()?.copy_from(&source.get()?.read()?.frame()))
+    call(|| {
+        let (mut texture, source) = (texture.get()?.lock()?, source.get()?);
+        let made = copy_into(&mut texture, &source.read()?.frame(), &spec.convert()?)?;
+        transform.offer((&made).into())
+    })
 }
 
 /// As `gf_frame_copy_from_tensor`.
@@ -175,6 +183,7 @@ pub extern "C" fn gf_texture_copy_from_tensor(
     })
 }
 
+/// A new handle to what the links of its graphics device share.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_texture_get_context(
     texture: Handle<gf_texture>,

@@ -24,6 +24,7 @@ pub struct gf_vulkan_buffer(Buffer);
 
 objects!(gf_vulkan_queue, gf_vulkan_image(Image), gf_vulkan_buffer(Buffer));
 
+/// A device of yours and one of its queues, by their Vulkan handles.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct gf_vulkan_queue_desc {
@@ -188,6 +189,7 @@ pub extern "C" fn gf_vulkan_image_from_raw(
     })
 }
 
+/// The `VkImage`, which is not yours to destroy if we created it.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_vulkan_image_get_raw(
     image: Handle<gf_vulkan_image>,
@@ -223,6 +225,7 @@ pub extern "C" fn gf_vulkan_buffer_from_raw(
     })
 }
 
+/// The `VkBuffer`, which is not yours to destroy if we created it.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_vulkan_buffer_get_raw(
     buffer: Handle<gf_vulkan_buffer>,

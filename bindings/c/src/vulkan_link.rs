@@ -221,21 +221,20 @@ fn with_args<T>(
 }
 
 /// Runs the kernel after all that was submitted to the queue, and before all that follows. An image
-/// arrives as a `cudaSurfaceObject_t`, and a buffer as a pointer. `hand_over` is as in `gf_texture_apply`.
+/// arrives as a `cudaSurfaceObject_t`, and a buffer as a pointer. `dispatch` may be NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_vulkan_function_launch(
     function: Handle<gf_vulkan_function>,
     grid: In<gf_grid>,
     args: In<gf_arg>,
     count: usize,
-    hand_over: Out<Text>,
+    dispatch: Out<gf_dispatch>,
 ) -> gf_status {
     call(|| {
         let mut function = function.get()?.lock()?;
         // SAFETY: the caller's promise.
-        hand_over.dispatch(with_args(args, count, |args| unsafe {
-            function.launch(grid.grid()?, args)
-        })?)
+        let launch = |args: &mut [Arg]| unsafe { function.launch(grid.grid()?, args) };
+        dispatch.report(|| with_args(args, count, launch))
     })
 }
 

@@ -18,21 +18,35 @@ objects!(gf_window(Bound<Window>));
 
 /// The Unicode character that a key types, or one of these.
 pub type gf_key = u32;
+/// No key.
 pub const GF_KEY_NONE: gf_key = 0;
+/// Backspace.
 pub const GF_KEY_BACKSPACE: gf_key = 8;
+/// Tab.
 pub const GF_KEY_TAB: gf_key = 9;
+/// Enter.
 pub const GF_KEY_ENTER: gf_key = 13;
+/// Escape.
 pub const GF_KEY_ESCAPE: gf_key = 27;
+/// Delete.
 pub const GF_KEY_DELETE: gf_key = 127;
+/// The left arrow.
 pub const GF_KEY_LEFT: gf_key = 0x110000;
+/// The right arrow.
 pub const GF_KEY_RIGHT: gf_key = 0x110001;
+/// The up arrow.
 pub const GF_KEY_UP: gf_key = 0x110002;
+/// The down arrow.
 pub const GF_KEY_DOWN: gf_key = 0x110003;
+/// Home.
 pub const GF_KEY_HOME: gf_key = 0x110004;
+/// End.
 pub const GF_KEY_END: gf_key = 0x110005;
+/// Page Up.
 pub const GF_KEY_PAGE_UP: gf_key = 0x110006;
+/// Page Down.
 pub const GF_KEY_PAGE_DOWN: gf_key = 0x110007;
-/// F2 to F12 follow it.
+/// F1. F2 to F12 follow it.
 pub const GF_KEY_F1: gf_key = 0x110101;
 
 fn number_of(key: Option<Key>) -> gf_key {
@@ -79,6 +93,7 @@ pub struct gf_window_options {
     pub allow_host_copy: bool,
 }
 
+/// A window's present state.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct gf_window_info {
@@ -103,6 +118,7 @@ impl In<gf_window_options> {
     }
 }
 
+/// Opens a window on this thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_window_new(
     title: Text,
@@ -224,6 +240,7 @@ pub extern "C" fn gf_window_next_key(window: Handle<gf_window>, out: Out<gf_key>
     call(|| out.fill(|| window.get()?.with(|window| Ok(number_of(window.next_key())))))
 }
 
+/// Describes a window as it is now.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_window_get_info(
     window: Handle<gf_window>,
@@ -262,11 +279,13 @@ pub extern "C" fn gf_window_resize(
     call(|| window.get()?.with(|window| window.resize(width, height)))
 }
 
+/// Changes the text of the title bar.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_window_set_title(window: Handle<gf_window>, title: Text) -> gf_status {
     call(|| window.get()?.with(|window| title.get("title").map(|title| window.set_title(title))))
 }
 
+/// Says whether showing a picture waits for the screen's refresh.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_window_set_vsync(window: Handle<gf_window>, vsync: bool) -> gf_status {
     call(|| {

@@ -153,6 +153,35 @@ TEST_CASE("exported memory is not reused, and is viewed again by its pointer") {
     }
 }
 
+TEST_CASE("an export's pointer is the picture's top left, or is refused") {
+    for (const Device& device : devices()) {
+        Image image(device, FrameDesc(Format::Rgb8, 33, 7)), pairs(device, FrameDesc(Format::Yuyv, 8, 2));
+        Export whole = image.export_to(), part = image.crop({5, 2, 9, 3}).export_to();
+        CHECK(part.ptr() == whole.ptr<uint8_t>() + 2 * whole.pitch() + 5 * 3);
+        CHECK(part.plane(0).data == whole.ptr());
+        Export flipped = image.with_orientation(Orientation::BottomUp).export_to();
+        CHECK_FAILS(flipped.ptr(), GF_WRONG_TYPE, "plane(0)");
+        CHECK(flipped.plane(0).data == whole.ptr());
+        Export even = pairs.crop({2, 0, 4, 2}).export_to(), odd = pairs.crop({1, 0, 4, 2}).export_to();
+        CHECK(even.ptr() == static_cast<uint8_t*>(even.plane(0).data) + 4);
+        CHECK_FAILS(odd.ptr(), GF_WRONG_TYPE, "splits chroma");
+    }
+}
+
+TEST_CASE("reserved words that are set are refused") {
+    Color color;
+    color.raw.reserved[6] = 1;
+    CHECK_FAILS(Image(Device::cpu(), FrameDesc(Format::Rgb8, 1, 1).color(color)), GF_UNSUPPORTED,
+                "gf_color's reserved");
+    Transform transform;
+    transform.raw.reserved[5] = 1;
+    CHECK_FAILS(transform.map_point(0, 0), GF_UNSUPPORTED, "gf_transform's reserved");
+    gf_lending lending{};
+    lending.reserved[3] = 1;
+    gf_loan* loan = nullptr;
+    CHECK(gf_loan_begin(&lending, 1, &loan) == GF_UNSUPPORTED);
+}
+
 TEST_CASE("a stream that is borrowed anew each frame allocates nothing") {
     if (!cuda()) return;
     // Also left for the process's exit, which must call no driver.
@@ -160,7 +189,8 @@ TEST_CASE("a stream that is borrowed anew each frame allocates nothing") {
     Image source(*cuda(), FrameDesc(Format::Rgb8, 99, 51)), target(*cuda(), FrameDesc(Format::Rgb8, 20, 9));
     uint64_t allocations = 0;
     for (int frame = 0; frame < 20; frame++) {
-        target.copy_from(source, ImageSpec().filter(Filter::Area).on(Stream::from_raw(*cuda(), own.as_raw())));
+        target.copy_from(source,
+                         ImageSpec().filter(Filter::Area).on(Stream::from_raw(*cuda(), own.as_raw())));
         if (frame == 0) allocations = cuda()->stats().allocations;
     }
     CHECK(cuda()->stats().allocations == allocations);
@@ -197,7 +227,9 @@ TEST_CASE("mistakes name their cause") {
     const auto& chained = TensorSpec::letterbox(64, 32).f16();
     CHECK(chained.raw.height == 32);
     CHECK(format_named("BGRA8") == Format::Bgra8);
+    const char* kept = info_of(Format::Nv12).name;
     CHECK(name_of(Format::Rgb10a2) == "rgb10a2");
+    CHECK((std::string(kept) == "nv12" && info_of(Format::Nv12).name == kept));
     CHECK((Device::open("CPU") == Device::cpu() && Device::cpu().name() == "CPU" &&
            Device::cuda_count() >= cuda().has_value()));
     CHECK_FAILS(Device::open("gpu"), GF_INVALID_ARGUMENT, "\"gpu\"");
@@ -219,3 +251,8 @@ template <class T> constexpr bool gives_pointer<T, std::void_t<decltype(std::dec
 template <class T, class = void> constexpr bool gives_frame = false;
 template <class T> constexpr bool gives_frame<T, std::void_t<decltype(std::declval<T>().frame())>> = true;
 static_assert(gives_pointer<Export&> && !gives_pointer<Export> && gives_frame<Loan&> && !gives_frame<Loan>);
+
+// Plumbing that a user could call could never change.
+static_assert(!std::is_constructible_v<Export, gf_export*, gf_planes, DType> &&
+              !std::is_constructible_v<Dispatch, gf_dispatch> &&
+              !std::is_constructible_v<Arg, gf_arg_kind, Frame>);

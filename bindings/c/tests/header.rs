@@ -1,4 +1,4 @@
-//! Generates the C header and C++'s enums, and checks that those checked in are current.
+//! Generates the C headers and C++'s enums, and checks that those checked in are current.
 //!
 //! `GPUFRAME_BLESS=1 cargo test --package gpuframe-c` writes them.
 
@@ -14,11 +14,39 @@ fn read(path: &str) -> String {
     fs::read_to_string(Path::new(ROOT).join(path)).unwrap().replace("\r\n", "\n")
 }
 
-/// Each enum's C name, its Rust name and its values' names.
-fn enums() -> Vec<(&'static str, &'static str, Vec<String>)> {
+/// One of the library's enums, with the comments of its source.
+struct Enum {
+    c_name: &'static str,
+    rust_name: &'static str,
+    comment: Vec<String>,
+    values: Vec<(String, Vec<String>)>,
+}
+
+/// The doc comment above the first of `lines` that begins with `start`, and that line's index.
+fn comment_of(lines: &[&str], start: &str) -> (Vec<String>, usize) {
+    let at = lines.iter().position(|line| line.starts_with(start)).expect(start);
+    let above = lines[..at].iter().rev().filter(|line| !line.starts_with("#["));
+    let mut comment: Vec<_> =
+        above.map_while(|it| it.strip_prefix("/// ")).map(Into::into).collect();
+    comment.reverse();
+    (comment, at)
+}
+
+fn enums() -> Vec<Enum> {
+    let files = fs::read_dir(Path::new(ROOT).join("../../crates/gpuframe/src/format")).unwrap();
+    let source: String = files.map(|it| fs::read_to_string(it.unwrap().path()).unwrap()).collect();
+    let lines: Vec<_> = source.lines().map(str::trim).collect();
+    let describe = |c_name, rust_name, values: Vec<String>| {
+        let (comment, at) = comment_of(&lines, &format!("{rust_name}, \""));
+        let values = values.into_iter().map(|value| {
+            let comment = comment_of(&lines[at..], &format!("{value} = ")).0;
+            (value, comment)
+        });
+        Enum { c_name, rust_name, comment, values: values.collect() }
+    };
     macro_rules! names {
         ($($name:ident: $rust:ident,)+) => {
-            vec![$((
+            vec![$(describe(
                 stringify!($name),
                 stringify!($rust),
                 gpuframe::$rust::ALL.iter().map(|value| format!("{value:?}")).collect(),
@@ -26,6 +54,12 @@ fn enums() -> Vec<(&'static str, &'static str, Vec<String>)> {
         };
     }
     include!("../src/names.in")
+}
+
+const DEFAULT: &str = "    // Leaves the choice to gpuframe.\n";
+
+fn commented(indent: &str, comment: &[String]) -> String {
+    comment.iter().map(|line| format!("{indent}// {line}\n")).collect()
 }
 
 fn constant(name: &str, value: &str) -> String {
@@ -87,17 +121,17 @@ fn section(module: &str) -> String {
 }
 
 fn c_header() -> String {
-    let mut body =
-        String::from("// ---- Names. Each `_DEFAULT` leaves the choice to gpuframe ----\n");
-    for (name, _, values) in enums() {
+    let mut body = String::from("// ---- Names. Later releases may add values ----\n");
+    for Enum { c_name, comment, values, .. } in enums() {
+        let (comment, default) = (commented("", &comment), constant(c_name, "Default"));
         writeln!(
             body,
-            "\ntypedef uint32_t {name};\nenum {{\n    {} = 0,",
-            constant(name, "Default")
+            "\n{comment}typedef uint32_t {c_name};\nenum {{\n{DEFAULT}    {default} = 0,"
         )
         .unwrap();
-        for (number, value) in (1..).zip(values) {
-            writeln!(body, "    {} = {number},", constant(name, &value)).unwrap();
+        for (number, (value, comment)) in (1..).zip(values) {
+            let comment = commented("    ", &comment);
+            writeln!(body, "{comment}    {} = {number},", constant(c_name, &value)).unwrap();
         }
         body.push_str("};\n");
     }
@@ -113,11 +147,17 @@ fn c_header() -> String {
 
 fn cpp_enums() -> String {
     let mut body = String::new();
-    for (name, rust, values) in enums() {
-        writeln!(body, "\nenum class {rust} : {name} {{\n    Default = 0,").unwrap();
+    for Enum { c_name, rust_name, comment, values } in enums() {
+        let comment = commented("", &comment);
+        writeln!(
+            body,
+            "\n{comment}enum class {rust_name} : {c_name} {{\n{DEFAULT}    Default = 0,"
+        )
+        .unwrap();
         // Xlib has a macro called None, and the default says the same.
-        for value in values.into_iter().filter(|value| value != "None") {
-            writeln!(body, "    {value} = {},", constant(name, &value)).unwrap();
+        for (value, comment) in values.into_iter().filter(|value| value.0 != "None") {
+            let comment = commented("    ", &comment);
+            writeln!(body, "{comment}    {value} = {},", constant(c_name, &value)).unwrap();
         }
         body.push_str("};\n");
     }
@@ -126,9 +166,12 @@ fn cpp_enums() -> String {
 
 #[test]
 fn the_headers_are_current() {
-    for (path, text) in
-        [("include/gpuframe.h", c_header()), ("include/gpuframe/enums.hpp", cpp_enums())]
-    {
+    let private = read("src/gpuframe_wpf.h.in").replace("@BODY@\n", &section("presenter"));
+    for (path, text) in [
+        ("include/gpuframe.h", c_header()),
+        ("include/gpuframe/enums.hpp", cpp_enums()),
+        ("private/gpuframe_wpf.h", private),
+    ] {
         if std::env::var_os("GPUFRAME_BLESS").is_some() {
             fs::write(Path::new(ROOT).join(path), &text).unwrap();
         }
@@ -137,4 +180,21 @@ fn the_headers_are_current() {
             "{path} is stale; run GPUFRAME_BLESS=1 cargo test --package gpuframe-c"
         );
     }
+}
+
+/// Fields may go without, where a comment would only repeat the name.
+#[test]
+fn every_function_type_and_constant_has_a_comment() {
+    let header = c_header();
+    let lines: Vec<_> = header.lines().collect();
+    let declares = |line: &str| {
+        let is_function =
+            !line.starts_with([' ', '/']) && line.contains("gf_") && line.contains('(');
+        is_function || ["typedef ", "#define GF_", "    GF_"].iter().any(|it| line.starts_with(it))
+    };
+    let declarations: Vec<_> = lines.windows(2).filter(|pair| declares(pair[1])).collect();
+    assert!(declarations.len() > 300, "only {} declarations were found", declarations.len());
+    let bare = declarations.iter().filter(|pair| !pair[0].trim_start().starts_with("// "));
+    let bare: Vec<_> = bare.map(|pair| pair[1]).collect();
+    assert!(bare.is_empty(), "give each of these a doc comment in its Rust source: {bare:#?}");
 }

@@ -75,7 +75,9 @@ TEST_CASE("a per-pixel function runs on an image, on a texture and in the Vulkan
     Texture texture = queue.link(queue.create_image(vulkan::ImageDesc(RGBA8, 1, 1, STORAGE)), GENERAL);
     vulkan::set_layouts(texture, 0, GENERAL);
     texture.copy_from(image);
-    CHECK((texture.apply(tint, {0.4f}).is_in_queue || !is_required("in-queue")));
+    Dispatch dispatch = texture.apply(tint, {0.4f});
+    CHECK((dispatch.is_in_queue || !is_required("in-queue")));
+    CHECK(dispatch.is_in_queue == dispatch.reason.empty());
     CHECK(texture.to_image().to_vector() == Bytes{102, 2, 3, 4});
     const char* source =
         R"(extern "C" __global__ void put(cudaSurfaceObject_t to, unsigned value) { surf2Dwrite(value, to, 0, 0); })";

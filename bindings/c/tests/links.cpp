@@ -94,6 +94,31 @@ TEST_CASE("a texture is read, edited and written") {
     });
 }
 
+TEST_CASE("a texture is filled by a spec, and gives the map back") {
+    with_gl([](const Gl& gl, const LinkOptions& options) {
+        GLuint name = gl.texture(picture(1));
+        Texture texture = gl::link(name, options);
+        Image rows = image_of(texture.device(), Bytes(WIDTH * 2, 200), FrameDesc(Format::Gray8, WIDTH, 2));
+        Transform made = texture.copy_from(rows, ImageSpec().fit(Fit::Letterbox).pad(7, 7, 7));
+        CHECK(made.map_point(1, 3) == std::array<double, 2>{1, 1});
+        Bytes wanted(WIDTH * HEIGHT, 7);
+        std::fill_n(&wanted[WIDTH * 2], WIDTH * 2, 200);
+        CHECK(pick(gl.read(name), 4, {0}) == wanted);
+        texture.copy_from(image_of(texture.device(), picture(2), FrameDesc(Format::Rgba8, WIDTH, HEIGHT)));
+        texture.copy_from(rows);
+        CHECK(pick(gl.read(name), 4, {3}) == pick(upside_down(picture(2)), 4, {3}));
+    });
+}
+
+TEST_CASE("a route's reasons come one by one") {
+    gf_route raw{};
+    raw.text = raw.api = raw.reasons = "";
+    CHECK(Route(raw).reasons.empty());
+    raw.reasons = "it is sRGB\nit is multisampled";
+    CHECK((Route(raw).reasons.size() == 2 && Route(raw).reasons[0] == "it is sRGB" &&
+           Route(raw).reasons[1] == "it is multisampled"));
+}
+
 TEST_CASE("a loan refuses others, and leaves nothing that can reach the texture") {
     with_gl([](const Gl& gl, const LinkOptions& options) {
         GLuint name = gl.texture(picture(1));
@@ -109,7 +134,8 @@ TEST_CASE("a loan refuses others, and leaves nothing that can reach the texture"
         Export kept_too_long = texture.read([](const Frame& frame) { return frame.export_to(); });
         CHECK_FAILS(kept_too_long.plane(0), GF_CLOSED, "loan has ended");
         texture.read([](const Frame& frame) {
-            CHECK_FAILS(detail::packed(frame.with_orientation(Orientation::TopDown), {}), GF_WRONG_TYPE, "edit_as");
+            CHECK_FAILS(detail::packed(frame.with_orientation(Orientation::TopDown), {}), GF_WRONG_TYPE,
+                        "edit_as");
         });
         CHECK_FAILS(Context::begin({texture, texture}), GF_BUSY, "twice");
 

@@ -80,6 +80,37 @@ TEST_CASE("a rig gives a batch, and names the camera that gave nothing") {
     }
 }
 
+TEST_CASE("a rig's patience is 250 ms unless told, and can be 0") {
+    auto first_set = [](uint64_t patience, bool has_patience) {
+        auto talking = Feed::open(Device::cpu(), 1), silent = Feed::open(Device::cpu(), 1);
+        gf_source* sources[] = {talking.second.handle(), silent.second.handle()};
+        gf_rig_options options{sizeof options, GF_MILLISECONDS(1), patience, has_patience};
+        gf_rig* rig = nullptr;
+        REQUIRE(gf_rig_new(sources, 2, &options, &rig) == GF_OK);
+        talking.first.push(Image(Device::cpu(), FrameDesc(Format::Gray8, 1, 1)));
+        gf_frameset* set = nullptr;
+        gf_status status = gf_rig_next(rig, 0, &set);
+        gf_release(set), gf_release(rig);
+        return status;
+    };
+    CHECK(first_set(0, true) == GF_OK);
+    CHECK(first_set(0, false) == GF_TIMEOUT);
+    CHECK(first_set(GF_MILLISECONDS(60000), false) == GF_TIMEOUT);
+}
+
+TEST_CASE("a camera's mode is chosen with its bits") {
+    gf_camera_mode mode{sizeof mode, 640, 480, GF_FORMAT_GRAY16, 12, 30};
+    SourceOptions options = SourceOptions().device(Device::cpu());
+    CHECK(options.mode(mode).raw.bits == 12);
+    mode.bits = 0;
+    CHECK(options.mode(mode).raw.bits == 16);
+    CHECK_FAILS(Source::open("camera:99", options.mode(mode)), GF_NOT_FOUND, "camera");
+    mode.bits = 268;
+    CHECK_FAILS(Source::open("camera:99", options.mode(mode)), GF_INVALID_ARGUMENT, "268 bits");
+    options.raw.bits = 12;
+    CHECK_FAILS(Source::open("camera:99", options), GF_INVALID_ARGUMENT, "a size and a format");
+}
+
 TEST_CASE("an EGL stream carries frames, and a pool lets a refused one go") {
     if (!cuda()) return;
     auto stream = need("egl-streams", [] { return egl::Stream(*cuda(), 2); });
@@ -96,6 +127,12 @@ TEST_CASE("an EGL stream carries frames, and a pool lets a refused one go") {
     Captured first = source.next(5s), second = source.next(5s);
     CHECK((first.to_vector() == noise(918, 1) && second.to_vector() == noise(918, 2)));
     CHECK(!producer.copy_from(first));
+    egl::Stream boxed(*cuda(), 1);
+    Source boxes = boxed.consume();
+    Image half = image_of(*cuda(), Bytes(34 * 6, 200), FrameDesc(Format::Gray8, 34, 6));
+    egl::Producer boxer = boxed.produce(FrameDesc(Format::Gray8, 34, 18), 2);
+    CHECK(boxer.copy_from(half, ImageSpec().fit(Fit::Letterbox)).value().content().y == 6);
+    CHECK(boxes.next(5s).crop({0, 5, 1, 2}).to_vector() == Bytes{114, 200});
 
     Export planes = first.export_to(cuda()->stream());
     CHECK_FAILS(planes.ptr(), GF_WRONG_TYPE, "CUDA array");

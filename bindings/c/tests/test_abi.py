@@ -93,6 +93,16 @@ class Abi(unittest.TestCase):
         self.assertIsNone(out.value)
         self.assertIn(b"UTF-8", LIBRARY.gf_last_error())
 
+    def test_a_framebuffer_takes_no_name(self):
+        for kind in 2, 3:
+            self.assertEqual(LIBRARY.gf_gl_link(kind, 7, None, byref(c_void_p())), INVALID_ARGUMENT)
+            self.assertIn(b"framebuffer 7", LIBRARY.gf_last_error())
+
+    def test_what_is_private_to_wpf_is_not_installed(self):
+        self.assertTrue(hasattr(LIBRARY, "gf_presenter_new"))
+        headers = PREFIX.glob("include/**/*.h*")
+        self.assertEqual([path for path in headers if "gf_presenter" in path.read_text()], [])
+
     def test_structs_of_other_sizes(self):
         spec = (c_size_t * 40)()
         for size, last, wanted in [

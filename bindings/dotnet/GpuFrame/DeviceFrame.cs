@@ -10,8 +10,7 @@ namespace GpuFrame;
 /// </remarks>
 public unsafe class DeviceFrame : IDisposable
 {
-    /// <summary>One that holds nothing yet, to give as <c>reuse</c>.</summary>
-    public DeviceFrame() => Require64Bits();
+    internal DeviceFrame() => Require64Bits();
 
     /// <summary>The device that holds the pixels.</summary>
     public Device Device => Device.Of(Info.device);
@@ -73,6 +72,9 @@ public unsafe class DeviceFrame : IDisposable
     public static DeviceFrame FromPointer(
         DeviceStream stream, nint pixels, long length, in FrameDesc desc, DeviceFrame? reuse = null) =>
         Of(View(NotNull(stream, nameof(stream)).Memory(pixels, length), desc), reuse, keep: stream);
+
+    /// <summary>One that holds nothing yet, to give as <c>reuse</c>.</summary>
+    public static DeviceFrame Empty() => new();
 
     /// <summary>A view of a part of the picture, in upright coordinates. Results still map back to the whole.</summary>
     public DeviceFrame Crop(FrameRect rect, DeviceFrame? reuse = null)
@@ -171,17 +173,8 @@ public unsafe class DeviceFrame : IDisposable
     /// <summary>Lets go of the pixels. They go back to their pool once queued work, views and exports are done with them.</summary>
     public void Dispose()
     {
-        Dispose(disposing: true);
+        Handle.Dispose();
         GC.SuppressFinalize(this);
-    }
-
-    /// <inheritdoc cref="Dispose()"/>
-    protected virtual void Dispose(bool disposing)
-    {
-        if (disposing)
-        {
-            Handle.Dispose();
-        }
     }
 
     internal static nint View(gf_memory memory, in FrameDesc desc)

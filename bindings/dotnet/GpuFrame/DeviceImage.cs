@@ -3,7 +3,7 @@ namespace GpuFrame;
 /// <summary>A frame that owns its pixels, in pitched memory from the device's pool.</summary>
 public sealed unsafe class DeviceImage : DeviceFrame
 {
-    /// <inheritdoc/>
+    /// <summary>One that holds nothing yet, to give as <c>reuse</c>.</summary>
     public DeviceImage()
     {
     }

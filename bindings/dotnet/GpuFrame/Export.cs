@@ -12,12 +12,14 @@ public readonly struct FrameExport : IDisposable
     internal FrameExport(nint handle, in gf_planes planes, nint stream) =>
         (_handle, _planes, Stream) = (handle, planes, stream);
 
-    /// <summary>The first plane's first stored row, on the frame's device.</summary>
-    /// <exception cref="GpuFrameException">The pixels are in a CUDA array, which has no pointer.</exception>
-    public nint Pointer => Pitched.Pointer;
+    /// <summary>The picture's top left pixel in the first plane, after any crop, on the frame's device.</summary>
+    /// <exception cref="GpuFrameException">
+    /// The pixels are in a CUDA array or are not stored upright, or the crop splits chroma samples.
+    /// </exception>
+    public nint Pointer => Pitched.top_left;
 
-    /// <summary>Bytes from one row of the first plane to the next.</summary>
-    public long Pitch => Pitched.Pitch;
+    /// <summary>Bytes from <see cref="Pointer"/> to the next row.</summary>
+    public long Pitch => (long)Pitched.planes0.pitch;
 
     /// <summary>The <c>cudaStream_t</c> to queue your work on.</summary>
     public nint Stream { get; }
@@ -25,11 +27,13 @@ public readonly struct FrameExport : IDisposable
     /// <summary>From 1 to 3.</summary>
     public int PlaneCount => (int)_planes.count;
 
-    private FramePlane Pitched => _planes.planes0.array == 0
-        ? GetPlane(0)
+    private gf_planes Pitched => _planes.top_left != 0
+        ? _planes
         : throw new GpuFrameException(
             ErrorCode.WrongType,
-            "the pixels are in a CUDA array, which has no pointer; use GetPlane's objects, or lend the texture in a format");
+            _planes.planes0.array != 0
+                ? "the pixels are in a CUDA array, which has no pointer; use GetPlane's objects, or lend the texture in a format"
+                : "the pixels are not stored upright, or the crop splits chroma samples; use GetPlane(0), or export ToImage()");
 
     /// <summary>One plane, whole and as stored: see <see cref="DeviceFrame.StoredRect"/>.</summary>
     public FramePlane GetPlane(int index) => (uint)index < PlaneCount
@@ -57,10 +61,10 @@ public readonly struct FramePlane
     public nint Array => _native.array;
 
     /// <summary>An array's <c>cudaTextureObject_t</c>: point sampling at whole coordinates, integers read as 0 to 1.</summary>
-    public ulong TextureObject => _native.texture;
+    public ulong Texture => _native.texture;
 
     /// <summary>An array's <c>cudaSurfaceObject_t</c>, where it can be written.</summary>
-    public ulong SurfaceObject => _native.surface;
+    public ulong Surface => _native.surface;
 }
 
 /// <summary>A tensor's memory, handed to your own code on the terms of a <see cref="FrameExport"/>.</summary>

@@ -13,20 +13,28 @@ public readonly unsafe struct FrameTransform
     /// <summary>The part of the result that holds the picture; the rest is padding.</summary>
     public FrameRect Content => FrameRect.Of(_native.content);
 
-    /// <summary>Where a point is in the frame, or for a screen capture, on the desktop.</summary>
-    public (double X, double Y) MapPoint(double x, double y, bool toDesktop = false)
+    /// <summary>The map on to the desktop's pixels, for a screen capture.</summary>
+    public FrameTransform ToDesktop()
     {
-        var box = MapBox(x, y, x, y, toDesktop);
+        gf_transform moved = _native with { desktop_x = 0, desktop_y = 0 };
+        moved.matrix[2] += _native.desktop_x;
+        moved.matrix[5] += _native.desktop_y;
+        return new FrameTransform(moved);
+    }
+
+    /// <summary>Where a point is in the frame.</summary>
+    public (double X, double Y) MapPoint(double x, double y)
+    {
+        var box = MapBox(x, y, x, y);
         return (box.Left, box.Top);
     }
 
-    /// <summary>Where a box, such as a detection, is in the frame or on the desktop.</summary>
-    public (double Left, double Top, double Right, double Bottom) MapBox(
-        double left, double top, double right, double bottom, bool toDesktop = false)
+    /// <summary>Where a box, such as a detection, is in the frame.</summary>
+    public (double Left, double Top, double Right, double Bottom) MapBox(double left, double top, double right, double bottom)
     {
         gf_transform native = _native;
         double* box = stackalloc[] { left, top, right, bottom };
-        Check(gf_transform_map_boxes(&native, Flag(toDesktop), box, 1, box));
+        Check(gf_transform_map_boxes(&native, Flag(false), box, 1, box));
         return (box[0], box[1], box[2], box[3]);
     }
 }

@@ -37,6 +37,13 @@ internal sealed class Handle : SafeHandle
         }
     }
 
+    /// <summary>Disposes it, and releases it even under another thread's call, which a <see cref="SafeHandle"/> would wait for.</summary>
+    public void DisposeNow()
+    {
+        Dispose();
+        Release(handle);
+    }
+
     /// <summary>Drops a value that the C ABI has released itself, unless another has taken its place.</summary>
     public void Forget(nint value) => Interlocked.CompareExchange(ref handle, IntPtr.Zero, value);
 

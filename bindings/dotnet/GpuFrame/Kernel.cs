@@ -101,9 +101,11 @@ public sealed unsafe class Kernel : IDisposable
 /// <summary>The shape of a launch. Zeros stand for 1.</summary>
 /// <param name="Blocks">The blocks along each axis.</param>
 /// <param name="Threads">The threads of a block along each axis.</param>
-/// <param name="SharedBytes">A block's dynamic shared memory.</param>
-public record struct KernelGrid((int X, int Y, int Z) Blocks, (int X, int Y, int Z) Threads, int SharedBytes = 0)
+public record struct KernelGrid((int X, int Y, int Z) Blocks, (int X, int Y, int Z) Threads)
 {
+    /// <summary>A block's dynamic shared memory.</summary>
+    public int SharedBytes { get; set; }
+
     internal readonly unsafe gf_grid ToNative()
     {
         var grid = gf_grid.New() with { shared_bytes = Unsigned(SharedBytes, nameof(SharedBytes)) };

@@ -46,10 +46,10 @@ public readonly unsafe struct KernelArg
         new(new gf_arg { kind = GF_ARG_TENSOR_MUT }, NotNull(tensor, nameof(tensor)).Handle);
 
     /// <summary>For a point-sampled <c>cudaTextureObject_t</c>, which reads integers as 0 to 1.</summary>
-    public static KernelArg TextureObject(DeviceFrame frame) => Of(GF_ARG_TEXTURE_OBJECT, frame);
+    public static KernelArg Texture(DeviceFrame frame) => Of(GF_ARG_TEXTURE_OBJECT, frame);
 
     /// <summary>For a <c>cudaSurfaceObject_t</c>, of a frame in a CUDA array.</summary>
-    public static KernelArg SurfaceObject(DeviceFrame frame) => Of(GF_ARG_SURFACE_OBJECT, frame);
+    public static KernelArg Surface(DeviceFrame frame) => Of(GF_ARG_SURFACE_OBJECT, frame);
 
     /// <summary>For a pointer, a vector or a struct of your own, of up to 128 bytes.</summary>
     /// <param name="value">Laid out as in CUDA C++.</param>

@@ -97,8 +97,17 @@ public sealed unsafe class LinkedTexture : IDisposable
         return DeviceTensor.Of(tensor, reuse);
     }
 
-    /// <summary>Fills the texture, converting and stretching to suit. A source without alpha leaves the texture's alone.</summary>
-    public void CopyFrom(DeviceFrame source) => Check(gf_texture_copy_from(_handle, NotNull(source, nameof(source)).Handle));
+    /// <summary>
+    /// Fills the texture, converting and by default stretching to suit. A source without alpha leaves the texture's alone.
+    /// </summary>
+    public FrameTransform CopyFrom(DeviceFrame source, in ImageSpec spec = default)
+    {
+        gf_image_spec native = spec.ToNative();
+        gf_transform transform;
+        Check(gf_texture_copy_from(_handle, NotNull(source, nameof(source)).Handle, &native, &transform));
+        GC.KeepAlive(spec.Stream);
+        return new FrameTransform(transform);
+    }
 
     /// <summary>Lends the pixels to read, for a <c>using</c> scope.</summary>
     /// <param name="format">
@@ -134,14 +143,14 @@ public sealed unsafe class LinkedTexture : IDisposable
     internal DeviceFrame FrameOf(nint loan) =>
         IsOpen(loan) ? _lent : throw new ObjectDisposedException(nameof(Loan), "The loan has ended; use its frame inside its scope.");
 
-    internal void End(nint loan)
+    internal void End(nint loan, bool keep)
     {
         if (IsOpen(loan))
         {
             nint frame = _lent.Handle.DangerousGetHandle();
             try
             {
-                Check(gf_loan_end(_loan));
+                Check(keep ? gf_loan_end(_loan) : gf_release(loan));
             }
             finally
             {
@@ -178,6 +187,10 @@ public sealed unsafe class LinkedTexture : IDisposable
 /// One hand-over of a <see cref="LinkedTexture"/>, which refuses other calls as <see cref="ErrorCode.Busy"/> until this is
 /// disposed.
 /// </summary>
+/// <remarks>
+/// <see cref="Dispose"/> cannot see an exception, so it writes back even after one. To prevent that, call
+/// <see cref="Abandon"/> in a <c>catch</c>.
+/// </remarks>
 public readonly struct Loan : IDisposable
 {
     private readonly LinkedTexture? _texture;
@@ -190,5 +203,11 @@ public readonly struct Loan : IDisposable
 
     /// <summary>Hands the texture back with its changes. Doing so twice is harmless.</summary>
     /// <exception cref="GpuFrameException">The changes may not have arrived. The loan has ended all the same.</exception>
-    public void Dispose() => _texture?.End(_handle);
+    public void Dispose() => _texture?.End(_handle, keep: true);
+
+    /// <summary>
+    /// Hands the texture back with only those changes that were made in place: a copy in a format is not written back.
+    /// Disposing it afterwards does nothing.
+    /// </summary>
+    public void Abandon() => _texture?.End(_handle, keep: false);
 }

@@ -169,7 +169,7 @@ internal static unsafe partial class Native
     public static extern ErrorCode gf_texture_to_tensor(Handle @texture, gf_tensor_spec* @spec, nint* @out);
 
     [DllImport(Library, ExactSpelling = true, CallingConvention = CallingConvention.Cdecl)]
-    public static extern ErrorCode gf_texture_copy_from(Handle @texture, Handle @source);
+    public static extern ErrorCode gf_texture_copy_from(Handle @texture, Handle @source, gf_image_spec* @spec, gf_transform* @transform);
 
     [DllImport(Library, ExactSpelling = true, CallingConvention = CallingConvention.Cdecl)]
     public static extern ErrorCode gf_texture_get_context(Handle @texture, nint* @out);
@@ -205,7 +205,7 @@ internal static unsafe partial class Native
     public static extern ErrorCode gf_d3d11_retarget(Handle @texture, nint @resource, uint @layer);
 
     [DllImport(Library, ExactSpelling = true, CallingConvention = CallingConvention.Cdecl)]
-    public static extern ErrorCode gf_d3d11_create_device(Handle @device, nint* @out);
+    public static extern ErrorCode gf_d3d11_create_device(Handle @device, nint* @d3d_device);
 
     [DllImport(Library, ExactSpelling = true, CallingConvention = CallingConvention.Cdecl)]
     public static extern ErrorCode gf_d3d9_link(nint @resource, gf_link_options* @options, nint* @out);
@@ -324,7 +324,7 @@ internal unsafe struct gf_color
     public ChromaSiting siting;
     public uint bits;
     public float white_nits;
-    public fixed uint reserved[3];
+    public fixed uint reserved[7];
 }
 
 internal unsafe struct gf_frame_desc
@@ -350,6 +350,7 @@ internal unsafe struct gf_transform
     public gf_rect content;
     public int desktop_x;
     public int desktop_y;
+    public fixed uint reserved[6];
 }
 
 internal unsafe struct gf_memory
@@ -388,6 +389,7 @@ internal unsafe struct gf_plane
     public ulong texture;
     public ulong surface;
     public ulong texel_bytes;
+    public fixed uint reserved[4];
 }
 
 internal unsafe struct gf_planes
@@ -397,6 +399,7 @@ internal unsafe struct gf_planes
     public gf_plane planes0;
     public gf_plane planes1;
     public gf_plane planes2;
+    public nint top_left;
 
     public static gf_planes New() => new() { struct_size = (ulong)sizeof(gf_planes) };
 }
@@ -556,6 +559,7 @@ internal unsafe struct gf_source_options
     public Format format;
     public uint depth;
     public double rate;
+    public uint bits;
     public byte mjpeg;
     public byte no_cursor;
 

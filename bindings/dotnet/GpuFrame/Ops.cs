@@ -24,20 +24,36 @@ public static unsafe class Ops
     /// <summary>Sets each channel to the magnitude of its two 3x3 Sobel gradients.</summary>
     public static void Sobel(DeviceFrame frame) => Check(gf_ops_sobel(Of(frame)));
 
-    /// <summary>Counts the picture's grey levels into 256 <paramref name="counts"/>, and gives Otsu's level. The host waits.</summary>
-    public static byte Histogram(DeviceFrame frame, int[] counts)
+    /// <summary>Counts the picture's grey levels, and finds Otsu's. The host waits.</summary>
+    /// <param name="frame">What to count.</param>
+    /// <param name="reuse">An earlier result to hold this one, in place of a new one.</param>
+    public static Histogram Histogram(DeviceFrame frame, Histogram? reuse = null)
     {
-        if (NotNull(counts, nameof(counts)).Length != 256)
-        {
-            throw new ArgumentException($"The array has {counts.Length} items; give one of 256.", nameof(counts));
-        }
+        reuse ??= new Histogram();
         byte level;
-        fixed (int* data = counts)
+        fixed (int* counts = reuse.Bins)
         {
-            Check(gf_ops_histogram(Of(frame), (uint*)data, &level));
+            Check(gf_ops_histogram(Of(frame), (uint*)counts, &level));
         }
-        return level;
+        reuse.OtsuLevel = level;
+        return reuse;
     }
 
     private static Handle Of(DeviceFrame frame) => NotNull(frame, nameof(frame)).Handle;
+}
+
+/// <summary>A picture's grey levels, from <see cref="Ops.Histogram"/>.</summary>
+public sealed class Histogram
+{
+    internal Histogram()
+    {
+    }
+
+    /// <summary>The number of pixels at each of the 256 levels.</summary>
+    public IReadOnlyList<int> Counts => Bins;
+
+    /// <summary>The level that Otsu's method finds, from 0 to 255.</summary>
+    public int OtsuLevel { get; internal set; }
+
+    internal int[] Bins { get; } = new int[256];
 }

@@ -75,8 +75,10 @@ public sealed unsafe class Source : IDisposable
     /// <summary>As <see cref="Next"/>, but the newest frame; older ones count as dropped.</summary>
     public CapturedFrame? Latest(TimeSpan timeout, CapturedFrame? reuse = null) => Take(timeout, reuse, latest: true);
 
-    /// <summary>Closes the source, once any wait for a frame is over. Frames that it gave stay good.</summary>
-    public void Dispose() => _handle.Dispose();
+    /// <summary>
+    /// Closes the source. Another thread's wait for a frame ends as <see cref="ErrorCode.Closed"/>. Frames that it gave stay good.
+    /// </summary>
+    public void Dispose() => _handle.DisposeNow();
 
     private CapturedFrame? Take(TimeSpan timeout, CapturedFrame? reuse, bool latest)
     {
@@ -97,6 +99,11 @@ public sealed unsafe class Source : IDisposable
 /// <summary>A source's frame. It can only be read: <see cref="DeviceFrame.ToImage"/> gives a copy to change.</summary>
 public sealed unsafe class CapturedFrame : DeviceFrame
 {
+    /// <summary>One that holds nothing yet, to give as <c>reuse</c>.</summary>
+    public CapturedFrame()
+    {
+    }
+
     /// <summary>When it was taken, by <see cref="Source.Now"/>.</summary>
     public TimeSpan Timestamp => new((long)(Capture.timestamp / 100));
 

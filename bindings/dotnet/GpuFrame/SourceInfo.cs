@@ -49,7 +49,7 @@ public sealed unsafe class SourceInfo
 public readonly record struct CameraMode
 {
     internal CameraMode(in gf_camera_mode mode) =>
-        (Width, Height, Format, Rate) = ((int)mode.width, (int)mode.height, mode.format, mode.rate);
+        (Width, Height, Format, Bits, Rate) = ((int)mode.width, (int)mode.height, mode.format, (int)mode.bits, mode.rate);
 
     /// <summary>In pixels.</summary>
     public int Width { get; }
@@ -59,6 +59,9 @@ public readonly record struct CameraMode
 
     /// <summary>The default stands for MJPEG.</summary>
     public Format Format { get; }
+
+    /// <summary>The bits used of each 16-bit word, or 0 where that is all.</summary>
+    public int Bits { get; }
 
     /// <summary>Frames a second, or 0 if the camera does not say.</summary>
     public double Rate { get; }

@@ -24,6 +24,11 @@ public record struct SourceOptions
     /// <inheritdoc cref="Width"/>
     public Format Format { get; set; }
 
+    /// <summary>
+    /// Chooses a camera's mode, by the bits used of each 16-bit word, with 16 for a mode that lists none. It needs a size and a format.
+    /// </summary>
+    public int Bits { get; set; }
+
     /// <summary>Chooses a camera's mode, by its frames a second.</summary>
     public double Rate { get; set; }
 
@@ -42,6 +47,7 @@ public record struct SourceOptions
         format = Format,
         depth = Unsigned(Depth, nameof(Depth)),
         rate = Rate,
+        bits = Unsigned(Bits, nameof(Bits)),
         mjpeg = Flag(Mjpeg),
         no_cursor = Flag(NoCursor),
     };

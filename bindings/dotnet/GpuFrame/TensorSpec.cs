@@ -42,7 +42,7 @@ public record struct TensorSpec
     /// <inheritdoc cref="ImageSpec.Transfer"/>
     public Transfer Transfer { get; set; }
 
-    /// <summary>One for each channel, in the tensor's order.</summary>
+    /// <summary>One value for all colour channels, or one for each in the tensor's order. Alpha is normalised only if it has its own.</summary>
     public IReadOnlyList<float>? Mean { get; set; }
 
     /// <inheritdoc cref="Mean"/>
@@ -86,15 +86,21 @@ public record struct TensorSpec
     private readonly unsafe void Copy(IReadOnlyList<float>? values, float* to, string name)
     {
         int count = Channels switch { Channels.Gray => 1, Channels.Rgba or Channels.Bgra => 4, _ => 3 };
-        if (values is not null && values.Count != count)
+        int colours = Math.Min(count, 3);
+        if (values is null)
         {
-            throw new ArgumentException($"There are {values.Count} values; give one for each of {count} channels.", name);
+            return;
         }
-        for (int channel = 0; channel < values?.Count; channel++)
+        if (values.Count != 1 && values.Count != colours && values.Count != count)
         {
+            throw new ArgumentException($"There are {values.Count} values; give 1, or one for each of {count} channels.", name);
+        }
+        for (int channel = 0; channel < Math.Max(values.Count, colours); channel++)
+        {
+            float value = values[channel % values.Count];
             // The C ABI would take a zero for 1.
-            to[channel] = values[channel] != 0 || name != nameof(Std)
-                ? values[channel]
+            to[channel] = value != 0 || name != nameof(Std)
+                ? value
                 : throw new ArgumentException("A deviation of 0 cannot be divided by; give another.", name);
         }
     }

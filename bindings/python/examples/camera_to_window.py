@@ -17,7 +17,7 @@ float4 emboss(float4 c, gf::Neighbors at, float gain) {
 
 name = sys.argv[1] if len(sys.argv) > 1 else "camera"
 with gf.Source(name) as camera, gf.Window("emboss") as window:
-    emboss = gf.Kernel(SOURCE, "emboss", camera.device)
+    emboss = gf.Kernel(SOURCE, "emboss", device=camera.device)
     for frame in camera:
         image = frame.to_image("rgba8")
         emboss.apply(image, 1.5)

@@ -9,7 +9,7 @@ use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt};
 
 use crate::array::Foreign;
 use crate::error::{Result, bail, ensure};
-use crate::frame::{Frame, Plane, items};
+use crate::frame::{Frame, PlaneView, items};
 use crate::link::Texture;
 use crate::source::FrameSet;
 use crate::tensor::Tensor;
@@ -150,7 +150,7 @@ impl Value {
         };
         if let Ok(frame) = value.cast::<Frame>() {
             return of_frame(frame.get(), None);
-        } else if let Ok(plane) = value.cast::<Plane>() {
+        } else if let Ok(plane) = value.cast::<PlaneView>() {
             return of_frame(plane.get().parts().0, Some(plane.get().parts().1));
         } else if value.is_instance_of::<Texture>() {
             bail!(

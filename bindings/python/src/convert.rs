@@ -223,15 +223,10 @@ pub fn copy_from(
             input = Input::of_frame(input.read(|frames| frames[0].to_image(raw))?.into());
         }
         input.read(|frames| match target {
-            // With nothing asked, all of it is written, and so need not be read first.
-            Target::Texture(texture, _) if plan.spec() == &ImageSpec::new() => {
-                let mut texture = texture.lock()?;
-                match texture.format().has_alpha() && !frames[0].format().has_alpha() {
-                    true => texture.edit(|to| plan.run_into(&frames[0], to)),
-                    false => texture.write(|to| plan.run_into(&frames[0], to)),
-                }
+            Target::Texture(texture, _) => {
+                gpuframe::held::copy_into(&mut *texture.lock()?, &frames[0], &plan)
             }
-            _ => target.edit(|to| plan.run_into(&frames[0], to)),
+            Target::Frame(_) => target.edit(|to| plan.run_into(&frames[0], to)),
         })
     };
     Ok(Transform(source.py().detach(copy)?))

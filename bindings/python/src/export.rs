@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use bytemuck::Zeroable;
 use gpuframe::held::{HeldExport, HeldFrame};
-use gpuframe::{Orientation, Plane, TextureObjects};
+use gpuframe::{ErrorCode, Plane, TextureObjects};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
@@ -29,11 +29,15 @@ impl Export {
         py: Python,
         frames: Vec<Option<HeldFrame>>,
         stream: Option<&Object>,
+        writes: Option<bool>,
     ) -> Result<Self> {
         let first = frames.iter().flatten().next();
         let stream = first.map(|it| stream::optional(stream, it.device())).transpose()?.flatten();
         let export = |frame: HeldFrame| {
-            Ok((frame.clone(), frame.export(stream.as_ref(), frame.is_writable())?))
+            Ok((
+                frame.clone(),
+                frame.export(stream.as_ref(), writes.unwrap_or(frame.is_writable()))?,
+            ))
         };
         let all = || {
             frames.into_iter().map(|it| it.map(export).transpose()).collect::<gpuframe::Result<_>>()
@@ -57,30 +61,18 @@ impl Export {
 
     /// The address of the picture's top left in its first plane, and the pitch.
     fn first_plane(&self) -> Result<(u64, usize)> {
-        let frame = self.only_frame()?;
-        let Some(Plane::Pitched { address, pitch, .. }) = frame.planes()?.next() else {
-            bail!(
-                WrongType,
-                "the pixels are in a CUDA array, which has no address; use planes, or give the loan a format"
-            );
-        };
-        let (desc, rect) = frame.facts(|it| (*it.desc(), it.stored_rect()))?;
-        let refuse = |why| Err(Failure::Export(format!("{why}; use planes, or export to_image()")));
-        if desc.orientation != Orientation::TopDown {
-            return refuse("the pixels are not stored upright");
-        } else if desc.format.is_yuv() && desc.format.plane_count() == 1 && rect.x % 2 == 1 {
-            return refuse("the crop splits chroma samples");
-        }
-        let (left, top) = desc.format.plane_size(0, rect.x, rect.y);
-        Ok((address + (top * pitch + left) as u64, pitch))
+        self.only_frame()?.top_left().map_err(|error| match error.code() {
+            ErrorCode::Unsupported => Failure::Export(error.message().into()),
+            _ => error.into(),
+        })
     }
 }
 
 fn planes<'py>(py: Python<'py>, frame: &HeldFrame) -> Result<Vec<Object<'py>>> {
     let describe = |plane| match plane {
-        Plane::Pitched { address, pitch, .. } => Ok(record(py, "ExportedPlane", (address, pitch))?),
+        Plane::Pitched { address, pitch, .. } => Ok(record(py, "Plane", (address, pitch))?),
         Plane::Array { array, texture, surface, .. } => {
-            Ok(record(py, "ExportedPlane", (py.None(), py.None(), array, texture, surface))?)
+            Ok(record(py, "Plane", (py.None(), py.None(), array, texture, surface))?)
         }
         _ => bail!(Unsupported, "{plane:?} is of a kind that Python is not told of"),
     };

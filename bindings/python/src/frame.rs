@@ -1,4 +1,4 @@
-//! `Frame`, `Image` and `Plane`, and `frame()`.
+//! `Frame`, `Image` and `PlaneView`, and `frame()`.
 
 use std::sync::{Arc, Mutex};
 
@@ -287,7 +287,7 @@ impl Frame {
     }
 
     /// One plane, as an array or a kernel's argument.
-    fn plane<'py>(slf: &Bound<'py, Self>, index: i64) -> Result<Bound<'py, Plane>> {
+    fn plane<'py>(slf: &Bound<'py, Self>, index: i64) -> Result<Bound<'py, PlaneView>> {
         let format = slf.get().held.desc()?.format;
         let count = format.plane_count();
         ensure!(
@@ -296,7 +296,7 @@ impl Frame {
             "{format} has no plane {index}; give 0 to {}",
             count - 1
         );
-        let plane = Plane { frame: slf.clone().unbind(), index: index as usize };
+        let plane = PlaneView { frame: slf.clone().unbind(), index: index as usize };
         Ok(Bound::new(slf.py(), PyClassInitializer::from(Array::default()).add_subclass(plane))?)
     }
 
@@ -390,9 +390,12 @@ impl Frame {
     }
 
     /// Hands the memory to your own CUDA code on `stream`, by default CUDA's legacy one.
-    #[pyo3(signature = (stream = None))]
-    fn export(&self, py: Python, stream: Option<&Object>) -> Result<Export> {
-        Export::new(py, vec![Some(self.held(py)?)], stream)
+    ///
+    /// `writes` says whether that code changes the pixels; by default it may, if the frame is writable.
+    /// With False, other readers need not wait for it.
+    #[pyo3(signature = (stream = None, *, writes = None))]
+    fn export(&self, py: Python, stream: Option<&Object>, writes: Option<bool>) -> Result<Export> {
+        Export::new(py, vec![Some(self.held(py)?)], stream, writes)
     }
 
     fn __repr__(slf: &Bound<Self>) -> PyResult<String> {
@@ -436,7 +439,7 @@ impl Image {
 #[pymethods]
 impl Image {
     #[new]
-    #[pyo3(signature = (size, format, device = None, **options))]
+    #[pyo3(signature = (size, format, *, device = None, **options))]
     fn new(
         size: &Object,
         format: &Object,
@@ -459,12 +462,12 @@ impl Image {
 
 /// One plane of a frame: (rows, columns), or (rows, columns, 2) for pairs of chroma.
 #[pyclass(frozen, extends = Array, module = "gpuframe")]
-pub struct Plane {
+pub struct PlaneView {
     frame: Py<Frame>,
     index: usize,
 }
 
-impl Plane {
+impl PlaneView {
     pub fn parts(&self) -> (&Frame, usize) {
         (self.frame.get(), self.index)
     }

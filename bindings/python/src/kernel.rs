@@ -43,7 +43,7 @@ pub fn dispatch_record(py: Python, dispatch: Dispatch) -> Result<Object> {
         Dispatch::HandOver(reason) => Some(reason),
         _ => None,
     };
-    Ok(record(py, "Dispatch", (reason.is_none(), reason))?)
+    Ok(record(py, "Dispatch", (dispatch == Dispatch::InQueue, reason))?)
 }
 
 impl Kernel {
@@ -73,7 +73,7 @@ impl Kernel {
     const HEADER: &'static str = gpuframe::Kernel::HEADER;
 
     #[new]
-    #[pyo3(signature = (source, entry, device = None))]
+    #[pyo3(signature = (source, entry, *, device = None))]
     fn new(py: Python, source: &str, entry: &str, device: Option<&Object>) -> Result<Self> {
         let device = device::or_cuda(py, device)?;
         Ok(Self(py.detach(|| gpuframe::Kernel::new(&device, source, entry))?))
@@ -87,7 +87,7 @@ impl Kernel {
 
     /// Loads PTX, a cubin or a fatbin, which must be whole. It needs only the driver.
     #[staticmethod]
-    #[pyo3(signature = (code, entry, device = None))]
+    #[pyo3(signature = (code, entry, *, device = None))]
     fn from_code(code: &Object, entry: &str, device: Option<&Object>) -> Result<Self> {
         let (py, bytes) = (code.py(), code_of(code)?);
         let device = device::or_cuda(py, device)?;

@@ -41,7 +41,7 @@ mod native {
         convert::Convert,
         device::Device,
         export::Export,
-        frame::{Download, Frame, Image, Plane, view_as_frame},
+        frame::{Download, Frame, Image, PlaneView, view_as_frame},
         kernel::Kernel,
         link::{Context, Loan, Ring, Texture, gl::gl, vulkan::vulkan},
         ops::ops,

@@ -99,7 +99,7 @@ impl Stream {
     ///
     /// A stream object is kept alive. A bare handle must outlive the result and all that is given it.
     #[staticmethod]
-    #[pyo3(signature = (stream, device = None))]
+    #[pyo3(signature = (stream, *, device = None))]
     fn from_raw(py: Python, stream: &Object, device: Option<&Object>) -> Result<Self> {
         let own = stream.getattr_opt("device")?.or(stream.getattr_opt("device_id")?);
         // CuPy's default streams are of device -1.

@@ -122,7 +122,7 @@ impl Out<'_> {
 impl Tensor {
     /// A tensor of zeros with two to four axes: by default float32, on the first GPU.
     #[staticmethod]
-    #[pyo3(signature = (shape, dtype = None, device = None))]
+    #[pyo3(signature = (shape, dtype = None, *, device = None))]
     fn zeros<'py>(
         shape: &Object<'py>,
         dtype: Option<&Object>,

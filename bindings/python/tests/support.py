@@ -51,7 +51,7 @@ def nchw(pixels):
 
 
 def same(got, expected, within=0):
-    got = got.numpy() if isinstance(got, gf.Frame | gf.Tensor | gf.Plane) else np.asarray(got)
+    got = got.numpy() if isinstance(got, gf.Frame | gf.Tensor | gf.PlaneView) else np.asarray(got)
     assert got.shape == np.shape(expected)
     np.testing.assert_allclose(got.astype(float), np.asarray(expected, float), 0, within)
 

@@ -23,7 +23,7 @@ def test_padding_never_reaches_the_output(device):
 
 
 def test_dlpack_tells_the_pitch():
-    image = gf.Image((1366, 4), "bgra8", "cpu", pitch=5504)
+    image = gf.Image((1366, 4), "bgra8", device="cpu", pitch=5504)
     assert np.from_dlpack(image).strides == (5504, 4, 1)
 
 
@@ -39,7 +39,7 @@ def test_padded_floats_are_read_by_their_strides():
 def test_a_permuted_tensor_is_written_back_by_its_strides(offset):
     whole = np.zeros((3, 2 + offset, 4 + offset), np.uint8)
     whole[:, offset:, offset:] = np.arange(24).reshape(3, 2, 4)
-    image = gf.Image((4, 2), "rgb8", "cpu")
+    image = gf.Image((4, 2), "rgb8", device="cpu")
     image.copy_from_tensor(whole[:, offset:, offset:].transpose(1, 2, 0), layout="hwc")
     assert image.numpy()[0, 0].tolist() == [0, 8, 16]
     assert image.numpy()[1, 3].tolist() == [7, 15, 23]
@@ -171,6 +171,16 @@ def test_an_exports_address_is_that_of_the_picture(device):
         _ = gf.frame(picture()[::-1]).export().address
     with pytest.raises(gf.ExportError, match="splits chroma"):
         _ = gf.frame(picture(8, 4, 2), "yuyv").crop((1, 0, 4, 4)).export().address
+
+
+def test_an_export_says_whether_it_writes(device):
+    image = on(device, picture())
+    with image.export(writes=False) as reading, image.export(writes=True) as writing:
+        assert reading.address == writing.address
+    fixed = gf.frame(picture().tobytes(), "rgba8", size=(37, 23))
+    assert fixed.export().address == fixed.export(writes=False).address
+    with pytest.raises(gf.ReadOnlyError):
+        fixed.export(writes=True)
 
 
 def test_a_device_address_will_do(cuda):

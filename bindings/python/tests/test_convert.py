@@ -94,7 +94,10 @@ def test_a_batch_of_unlike_frames_is_one_launch(device):
 
 
 def test_a_kept_buffer_is_filled_with_no_allocation(device):
-    out, image = gf.Tensor.zeros((1, 3, 23, 37), device=device), gf.Image((37, 23), "bgr8", device)
+    out, image = (
+        gf.Tensor.zeros((1, 3, 23, 37), device=device),
+        gf.Image((37, 23), "bgr8", device=device),
+    )
     frame, convert, to_bgr = on(device, picture(50, 40)), gf.Convert(), gf.Convert("bgr8")
     allocations = device.stats().allocations
     for left in range(5):
@@ -130,7 +133,7 @@ def test_a_repeated_call_sees_each_change_to_what_it_is_given(device):
 def test_the_way_back_undoes_the_way_there(device):
     options = {"size": (37, 41), "fit": "letterbox", "mean": 0.5, "std": 0.25, "channels": "bgr"}
     tensor = on(device, picture()).to_tensor(**options)
-    first, second = (gf.Image((37, 23), "rgb8", device) for _ in range(2))
+    first, second = (gf.Image((37, 23), "rgb8", device=device) for _ in range(2))
     gf.Convert(**options).run_back(tensor, first, stream=gf.Stream(device))
     second.copy_from_tensor(tensor, **options)
     same(first, picture()[..., :3])

@@ -36,7 +36,7 @@ def test_a_function_runs_on_frames_and_textures(cuda, nvrtc, gl):
     scene = gl.texture((37, 23), 4, picture().tobytes())
     with gf.gl.link(scene) as texture:
         dispatch = texture.apply(kernel, np.float32(0.5), ctypes.c_int(11))
-        assert dispatch.reason and not dispatch.in_queue
+        assert dispatch.reason and not dispatch.is_in_queue
     same(np.frombuffer(scene.read(), np.uint8).reshape(23, 37, 4), dimmed(), 0.51)
     with pytest.raises(gf.WrongTypeError, match="argument 1"):
         kernel.apply(image, 0.5, 0.5)

@@ -62,7 +62,7 @@ def test_padded_rows_are_honoured_both_ways(peer):
     stored = np.full((4, 1376, 4), 0xEE, np.uint8)
     stored[:, :1366] = np.arange(1, 5)[:, None, None]
     frame = gf.frame(peer.put(stored)[:, :1366], "bgra8")
-    image = frame.to_image(out=gf.Image((1366, 4), "bgra8", peer.device, pitch=5504))
+    image = frame.to_image(out=gf.Image((1366, 4), "bgra8", device=peer.device, pitch=5504))
     # JAX takes only dense arrays.
     result = peer.take(
         image.to_tensor(dtype="u8", layout="hwc", channels="bgra") if peer.name == "jax" else image

@@ -118,6 +118,14 @@ def test_gpu_memory_reaches_the_host_only_when_asked(cuda):
     assert download.is_done
 
 
+def test_every_class_is_known_by_its_public_name():
+    classes = {name: it for name in gf.__all__ if isinstance(it := getattr(gf, name), type)}
+    assert {"Color", "Plane", "PlaneView"} <= classes.keys()
+    assert [f"{it.__module__}.{it.__name__}" for it in classes.values()] == [
+        f"gpuframe.{name}" for name in classes
+    ]
+
+
 def test_the_cuda_array_interface_counts_bytes(cuda):
     image = gf.Image((9, 5), "rgba32f", pitch=512)
     fields = image.__cuda_array_interface__

@@ -15,7 +15,7 @@ def test_iteration_gives_each_frame_until_the_end(device):
     with gf.Feed(device, depth=4) as feed:
         for seed in range(3):
             feed.push(picture(seed=seed), timestamp=seed + 0.5)
-        feed.push(on(device, picture(9, 5)), 3.5)
+        feed.push(on(device, picture(9, 5)), timestamp=3.5)
     frames = list(feed.source)
     assert [(it.timestamp, it.has_changed) for it in frames] == [
         (n + 0.5, n == 3) for n in range(4)
@@ -107,7 +107,7 @@ def test_a_rig_matches_frames_and_reports_a_silent_source(device):
     feeds = [gf.Feed(device) for _ in range(2)]
     rig, now = gf.Rig([feed.source for feed in feeds], 0.005, patience=0.12), gf.Source.now()
     for index, late, seed in [(0, 0, 9), (0, 0.03, 0), (1, 0.032, 1)]:
-        feeds[index].push(picture(seed=seed), now + late)
+        feeds[index].push(picture(seed=seed), timestamp=now + late)
     frames = rig.next(5)
     expected = np.concatenate([nchw(picture(seed=seed)) for seed in range(2)])
     same(frames.to_tensor(), expected, 1e-6)
@@ -115,7 +115,7 @@ def test_a_rig_matches_frames_and_reports_a_silent_source(device):
     assert (len(frames), frames.is_complete, rig.dropped) == (2, True, [1, 0])
     assert [route.device for route in rig.routes] == [device] * 2
 
-    feeds[0].push(frames[0], now + 0.06)
+    feeds[0].push(frames[0], timestamp=now + 0.06)
     frames = rig.latest(5)
     assert [frame is None for frame in frames] == [False, True]
     assert [type(error) for error in frames.errors] == [type(None), gf.TimeoutError]
@@ -129,10 +129,10 @@ def test_a_rigs_timeout_explains_the_whole_wait():
     feeds = [gf.Feed("cpu") for _ in range(2)]
     rig = gf.Rig([feed.source for feed in feeds], 0.005, patience=60)
     for feed, timestamp in zip(feeds, [1, 1.25]):
-        feed.push(picture(), timestamp)
+        feed.push(picture(), timestamp=timestamp)
     with pytest.raises(TimeoutError, match=r"^Rig\.next: .* in 180ms: .* at best 250ms apart"):
         rig.next(0.18)
-    feeds[0].push(picture(), 1.25)
+    feeds[0].push(picture(), timestamp=1.25)
     assert rig.next(5).is_complete
     with pytest.raises(TimeoutError, match=r"sources \[0, 1\] gave no frame"):
         rig.next(0)

@@ -31,7 +31,7 @@ def test_raw_handles_reach_the_same_image(queue, device):
     made_with = {"extensions": gf.vulkan.DEVICE_EXTENSIONS, "timeline_semaphores": True}
     with gf.vulkan.Queue(**handles, **(made_with if device.is_cuda else {})) as adopted:
         assert adopted.adapter_name == queue.adapter_name
-        borrowed = gf.vulkan.Image(image.handle, (37, 23), R8G8B8A8_UNORM, image.usage)
+        borrowed = gf.vulkan.Image.from_raw(image.handle, (37, 23), R8G8B8A8_UNORM, image.usage)
         texture = adopted.link(borrowed, GENERAL, device=device)
         same(texture.to_tensor(), nchw(picture()), 1e-6)
     with pytest.raises(gf.ClosedError):
@@ -45,7 +45,7 @@ def test_a_buffer_is_linked_at_an_offset_and_a_pitch(queue, device):
     queue.link_buffer(buffer, (64, 40), "rgba8", device=device).copy_from(
         on(device, picture(64, 40))
     )
-    borrowed = gf.vulkan.Buffer(buffer.handle, buffer.nbytes, 3)
+    borrowed = gf.vulkan.Buffer.from_raw(buffer.handle, buffer.nbytes, 3)
     part = queue.link_buffer(borrowed, (37, 23), "rgba8", offset=256 * 2, pitch=256, device=device)
     same(part.to_image(), picture(64, 40)[2:25, :37])
 
@@ -75,9 +75,9 @@ def test_kernels_run_inside_the_queue(queue, device, nvrtc):
     }"""
     function = gf.vulkan.Function(queue, gf.Kernel.compile_ptx(source, "fill"), "fill")
     row = queue.link_buffer(queue.create_buffer(50, ADDRESSED), (50, 1), "gray8")
-    assert function.launch(row, 50, np.float64(3), blocks=1, threads=64).in_queue
+    assert function.launch(row, 50, np.float64(3), blocks=1, threads=64).is_in_queue
     same(row.to_image(), [np.arange(50) * 3])
     texture = linked(queue, queue.create_image((37, 23), R8G8B8A8_UNORM, STORAGE), device)
     swap = gf.Kernel("float4 swap(float4 c) { return {c.y, c.x, c.z, c.w}; }", "swap")
-    assert texture.apply(swap) == gf.Dispatch(in_queue=True, reason=None)
+    assert texture.apply(swap) == gf.Dispatch(is_in_queue=True, reason=None)
     same(texture.to_image(), picture()[..., [1, 0, 2, 3]])

@@ -74,7 +74,5 @@ pub use source::egl;
 #[cfg(feature = "capture")]
 pub use source::{CameraMode, SourceInfo, SourceOptions};
 pub use source::{Captured, Feed, FrameSet, Rig, SetExport, Source};
-#[cfg(all(windows, feature = "window"))]
-pub use window::{BackBuffer, Presenter};
 #[cfg(feature = "window")]
 pub use window::{Key, Picture, Window, WindowOptions};

@@ -85,6 +85,16 @@ template <class T, class F, class... A> T make(F function, A... args) {
     return T(get<typename T::Raw*>(function, args...));
 }
 
+// The one friend through which our classes reach each other's plumbing.
+struct Access {
+    template <class T, class... A> static T construct(const A&... args) { return T(args...); }
+    template <class T> static gf_memory lend(const T& memory) { return memory.lend(); }
+    template <class T> static std::vector<gf_arg> raw(const std::vector<T>& args) { return T::raw(args); }
+    template <class T, class Work> static auto finish(T& loan, Work work) { return loan.finish(work); }
+    template <class T> static const void* handle(const T& picture) { return picture.handle(); }
+    template <class T> static const gf_tensor_spec* spec(const T& picture) { return picture.spec(); }
+};
+
 template <class Items> auto handles(const Items& items) {
     std::vector<decltype(items.begin()->handle())> all;
     for (const auto& item : items) all.push_back(item.handle());

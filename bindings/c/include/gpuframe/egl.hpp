@@ -10,13 +10,17 @@ inline Texture link(void* display, void* image, const LinkOptions& options = {})
     return detail::make<Texture>(gf_egl_link, display, image, &options.raw);
 }
 
-// The giving end of a stream. Each call gives false if the consumer still has every buffer.
+// The giving end of a stream. Each call gives none, or false, if the consumer still has every buffer.
 class Producer : public detail::Handle<gf_egl_producer> {
   public:
     using Handle::Handle;
 
-    bool copy_from(const Frame& source) const {
-        return detail::get<bool>(gf_egl_producer_copy_from, handle(), source.handle());
+    // Presents `source`, converted and stretched to suit unless `spec` says otherwise.
+    std::optional<Transform> copy_from(const Frame& source, const ImageSpec& spec = {}) const {
+        Transform made;
+        bool is_presented =
+            detail::get<bool>(gf_egl_producer_copy_from, handle(), source.handle(), &spec.raw, &made.raw);
+        return is_presented ? std::optional(made) : std::nullopt;
     }
     // Has `work(frame)` fill a buffer, and presents it.
     template <class Work> bool write(Work&& work) const {

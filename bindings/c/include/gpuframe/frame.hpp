@@ -23,6 +23,9 @@ class Memory {
         return changed;
     }
 
+  private:
+    friend detail::Access;
+
     // For exactly one call of the C API, which lets the owner go.
     gf_memory lend() const {
         gf_memory memory = raw_;
@@ -31,7 +34,6 @@ class Memory {
         return memory;
     }
 
-  private:
     template <class T> Memory(T* data, size_t bytes) {
         raw_.data = const_cast<std::remove_const_t<T>*>(data), raw_.len = bytes,
         raw_.read_only = std::is_const_v<T>;
@@ -46,9 +48,6 @@ class Memory {
 // this lives. Queue the consumer's work before dropping it.
 class Export : public detail::Handle<gf_export> {
   public:
-    Export(gf_export* raw, const gf_planes& planes, DType dtype)
-        : Handle(raw), planes_(planes), dtype_(dtype) {}
-
     // Every plane, whole and as stored: see the frame's `stored_rect`.
     size_t plane_count() const { return planes_.count; }
     // It throws GF_CLOSED once the memory's loan has ended.
@@ -58,7 +57,8 @@ class Export : public detail::Handle<gf_export> {
             throw Error(GF_INVALID_ARGUMENT, "there is no plane " + std::to_string(index));
         return planes_.planes[index];
     }
-    // The first plane's address. `float` and `uint16_t` are checked against the samples.
+    // A tensor's first element, or the picture's top left pixel in the first plane, after any crop. The frame
+    // must be upright. `float` and `uint16_t` are checked against the samples.
     template <class T = void> T* ptr() const& {
         using Bare = std::remove_cv_t<T>;
         bool is_short = dtype_ == DType::U16 || dtype_ == DType::F16 || dtype_ == DType::Bf16;
@@ -67,20 +67,29 @@ class Export : public detail::Handle<gf_export> {
             throw Error(GF_WRONG_TYPE,
                         "the samples are of another type; convert them first, or take them as bytes");
         }
-        return static_cast<T*>(pitched().data);
+        return static_cast<T*>(pitched().top_left);
     }
     // The address would outlive its export.
     void plane(size_t index) const&& = delete;
     template <class T = void> T* ptr() const&& = delete;
-    // Bytes from one row of the first plane to the next; 0 for a tensor.
-    size_t pitch() const { return pitched().pitch; }
+    // Bytes from `ptr()` to the next row; 0 for a tensor.
+    size_t pitch() const { return pitched().planes[0].pitch; }
 
   private:
-    const gf_plane& pitched() const {
+    friend detail::Access;
+
+    Export(gf_export* raw, const gf_planes& planes, DType dtype)
+        : Handle(raw), planes_(planes), dtype_(dtype) {}
+
+    const gf_planes& pitched() const {
         if (!plane(0).data)
             throw Error(GF_WRONG_TYPE,
                         "the pixels are in a CUDA array, which has no pointer; use to_image or edit_as");
-        return plane(0);
+        if (!planes_.top_left)
+            throw Error(GF_WRONG_TYPE,
+                        "the pixels are not stored upright, or the crop splits chroma samples; use plane(0), "
+                        "or export to_image()");
+        return planes_;
     }
 
     gf_planes planes_;
@@ -104,7 +113,7 @@ class Tensor : public detail::Handle<gf_tensor> {
         return detail::make<Tensor>(gf_tensor_upload, device.handle(), &desc.raw, data, bytes);
     }
     static Tensor from_memory(const Memory& memory, const TensorDesc& desc) {
-        gf_memory lent = memory.lend();
+        gf_memory lent = detail::Access::lend(memory);
         return detail::make<Tensor>(gf_tensor_from_memory, &lent, &desc.raw);
     }
 
@@ -149,9 +158,10 @@ class Tensor : public detail::Handle<gf_tensor> {
         gf_planes planes{};
         planes.count = 1;
         DType sample = dtype();
-        auto* raw = detail::get<gf_export*>(gf_tensor_export, handle(), consumer.handle(), writes,
-                                            &planes.planes[0].data);
-        return Export(raw, planes, sample);
+        auto* raw =
+            detail::get<gf_export*>(gf_tensor_export, handle(), consumer.handle(), writes, &planes.top_left);
+        planes.planes[0].data = planes.top_left;
+        return detail::Access::construct<Export>(raw, planes, sample);
     }
 };
 
@@ -163,7 +173,7 @@ class Frame : public detail::Handle<gf_frame> {
 
     // One buffer that holds every plane.
     static Frame from_memory(const Memory& memory, const FrameDesc& desc) {
-        gf_memory lent = memory.lend();
+        gf_memory lent = detail::Access::lend(memory);
         return detail::make<Frame>(gf_frame_from_memory, &lent, &desc.raw);
     }
     template <class T> static Frame from_host(T* data, size_t bytes, const FrameDesc& desc) {
@@ -176,7 +186,7 @@ class Frame : public detail::Handle<gf_frame> {
         std::vector<size_t> pitches;
         for (auto [address, pitch] : planes)
             addresses.push_back(const_cast<void*>(address)), pitches.push_back(pitch);
-        gf_memory lent = memory.lend();
+        gf_memory lent = detail::Access::lend(memory);
         return detail::make<Frame>(gf_frame_from_planes, &lent, addresses.data(), pitches.data(),
                                    planes.size(), &desc.raw);
     }
@@ -250,7 +260,7 @@ class Frame : public detail::Handle<gf_frame> {
         auto planes = detail::sized<gf_planes>();
         DType sample{info_of(format()).dtype};
         auto* raw = detail::get<gf_export*>(gf_frame_export, handle(), consumer.handle(), writes, &planes);
-        return Export(raw, planes, sample);
+        return detail::Access::construct<Export>(raw, planes, sample);
     }
 };
 

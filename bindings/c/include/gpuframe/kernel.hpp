@@ -21,11 +21,6 @@ class Arg {
             raw_.integer = static_cast<int64_t>(value);
         }
     }
-    // An object of ours, as the GF_ARG_ constant says.
-    template <class T> Arg(gf_arg_kind kind, const detail::Handle<T>& object)
-        : keep_(std::make_shared<detail::Handle<T>>(object)) {
-        raw_.kind = kind, raw_.pointer = object.handle();
-    }
 
     // To be written: gf::Image<T>, gf::ColorsMut or T*.
     static Arg mut(const Frame& frame) { return Arg(GF_ARG_FRAME_MUT, frame); }
@@ -53,6 +48,9 @@ class Arg {
         return changed;
     }
 
+  private:
+    friend detail::Access;
+
     // For the C API, for as long as `args` lives.
     static std::vector<gf_arg> raw(const std::vector<Arg>& args) {
         std::vector<gf_arg> all;
@@ -60,7 +58,11 @@ class Arg {
         return all;
     }
 
-  private:
+    // An object of ours, as the GF_ARG_ constant says.
+    template <class T> Arg(gf_arg_kind kind, const detail::Handle<T>& object)
+        : keep_(std::make_shared<detail::Handle<T>>(object)) {
+        raw_.kind = kind, raw_.pointer = object.handle();
+    }
     Arg(const gf_arg& raw, std::shared_ptr<const void> keep) : raw_(raw), keep_(std::move(keep)) {}
 
     gf_arg raw_{};
@@ -85,11 +87,15 @@ struct [[nodiscard]] Grid : detail::Builder<Grid, gf_grid> {
 
 // How a launch ran.
 struct Dispatch {
-    explicit Dispatch(const char* hand_over) : is_in_queue(!hand_over), reason(hand_over ? hand_over : "") {}
-
+    // Whether it ran among the Vulkan queue's own commands, with no context switch.
     bool is_in_queue;
-    // Why it was a hand-over.
+    // Why it took a hand-over, or else empty.
     std::string reason;
+
+  private:
+    friend detail::Access;
+
+    explicit Dispatch(const gf_dispatch& raw) : is_in_queue(raw.is_in_queue), reason(raw.reason) {}
 };
 
 // A whole kernel or a per-pixel function, loaded on one GPU.
@@ -112,14 +118,15 @@ class Kernel : public detail::Handle<gf_kernel> {
 
     // Runs a per-pixel function in place. `args` follow the colour and the gf::Pixel or gf::Neighbors.
     void apply(const Frame& frame, const std::vector<Arg>& args = {}) const {
-        detail::check(gf_kernel_apply(handle(), frame.handle(), Arg::raw(args).data(), args.size()));
+        detail::check(
+            gf_kernel_apply(handle(), frame.handle(), detail::Access::raw(args).data(), args.size()));
     }
     // Launches a thread for each pixel of the first frame to write, or else of the first frame.
     void launch(const std::vector<Arg>& args) const {
-        detail::check(gf_kernel_launch(handle(), nullptr, Arg::raw(args).data(), args.size()));
+        detail::check(gf_kernel_launch(handle(), nullptr, detail::Access::raw(args).data(), args.size()));
     }
     void launch_with(const Grid& grid, const std::vector<Arg>& args) const {
-        detail::check(gf_kernel_launch(handle(), &grid.raw, Arg::raw(args).data(), args.size()));
+        detail::check(gf_kernel_launch(handle(), &grid.raw, detail::Access::raw(args).data(), args.size()));
     }
 };
 

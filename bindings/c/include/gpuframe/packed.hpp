@@ -26,15 +26,15 @@ inline Packed packed(const Frame& frame, const Stream& consumer) {
                     "the pixels are not stored upright, as OpenGL's are not; use to_image or edit_as");
     }
     if (frame.is_lent()) {
-        throw Error(GF_WRONG_TYPE, "a texture's own pixels go with their loan, which a view could outlive; use to_image or edit_as");
+        throw Error(
+            GF_WRONG_TYPE,
+            "a texture's own pixels go with their loan, which a view could outlive; use to_image or edit_as");
     }
     Export memory = frame.is_writable() ? frame.export_mut(consumer) : frame.export_to(consumer);
     Rect rect = frame.stored_rect();
     DType dtype{format.dtype};
-    unsigned char* data =
-        memory.ptr<unsigned char>() + rect.y * memory.pitch() + size_t{rect.x} * format.pixel_bytes;
     return {memory,
-            data,
+            memory.ptr<unsigned char>(),
             static_cast<int>(rect.width),
             static_cast<int>(rect.height),
             static_cast<int>(format.pixel_bytes / size_of(dtype)),

@@ -35,6 +35,7 @@ class Captured : public Frame {
     }
 };
 
+// A screen, a window or a camera that could be opened when it was listed.
 struct SourceInfo {
     // What `Source::open` takes for it, and what the system calls it.
     std::string name, title;
@@ -52,10 +53,12 @@ struct [[nodiscard]] SourceOptions : detail::Builder<SourceOptions, gf_source_op
     SourceOptions format(Format value) const { return with(&Raw::mjpeg, false).with(&Raw::format, value); }
     SourceOptions mjpeg() const { return format(Format::Default).with(&Raw::mjpeg, true); }
     SourceOptions rate(double frames_a_second) const { return with(&Raw::rate, frames_a_second); }
+    // One of those that `Source::cameras` lists.
     SourceOptions mode(const gf_camera_mode& mode) const {
         return (mode.format ? format(Format{mode.format}) : mjpeg())
             .size(mode.width, mode.height)
-            .rate(mode.rate);
+            .rate(mode.rate)
+            .with(&Raw::bits, mode.bits ? mode.bits : 16);
     }
     SourceOptions depth(uint32_t frames) const { return with(&Raw::depth, frames); }
 };
@@ -151,19 +154,21 @@ class Feed : public detail::Handle<gf_feed> {
 // A set's frames, handed to a stream of yours. Queue its work before dropping this.
 template <size_t N> class SetExport : public detail::Handle<gf_export> {
   public:
-    SetExport(gf_export* raw, const std::array<gf_texture_objects, N>& objects)
-        : Handle(raw), objects_(objects) {}
-
     // The bytes of a gf::Array<gf::TextureObjects, N>, to pass to your kernel by value.
     const std::array<gf_texture_objects, N>& texture_objects() const& { return objects_; }
     void texture_objects() const&& = delete;
 
   private:
+    friend detail::Access;
+
+    SetExport(gf_export* raw, const std::array<gf_texture_objects, N>& objects)
+        : Handle(raw), objects_(objects) {}
+
     std::array<gf_texture_objects, N> objects_;
 };
 
 // For each source of a rig, its frame or why it gave none.
-class FrameSet : public detail::Handle<gf_frame_set> {
+class FrameSet : public detail::Handle<gf_frameset> {
   public:
     using Handle::Handle;
 
@@ -171,18 +176,18 @@ class FrameSet : public detail::Handle<gf_frame_set> {
     bool is_complete() const { return counts().first == counts().second; }
     // Throws the source's own error if it gave no frame.
     Captured operator[](size_t index) const {
-        return detail::make<Captured>(gf_frame_set_get_frame, handle(), index);
+        return detail::make<Captured>(gf_frameset_get_frame, handle(), index);
     }
     // An item for each source, in one launch. One that gave no frame is black.
     Tensor to_tensor(const TensorSpec& spec = {}) const {
-        return detail::make<Tensor>(gf_frame_set_to_tensor, handle(), &spec.raw);
+        return detail::make<Tensor>(gf_frameset_to_tensor, handle(), &spec.raw);
     }
     // One for each source, which is empty where that gave none.
     std::vector<Captured> frames() const {
         std::vector<Captured> all;
         for (size_t at = 0, count = size(); at < count; at++) {
             gf_frame* frame = nullptr;
-            gf_frame_set_get_frame(handle(), at, &frame);
+            gf_frameset_get_frame(handle(), at, &frame);
             all.emplace_back(frame);
         }
         return all;
@@ -197,14 +202,14 @@ class FrameSet : public detail::Handle<gf_frame_set> {
     template <size_t N> SetExport<N> export_to(const Stream& consumer = {}) const {
         std::array<gf_texture_objects, N> objects{};
         auto* raw =
-            detail::get<gf_export*>(gf_frame_set_export, handle(), consumer.handle(), objects.data(), N);
-        return {raw, objects};
+            detail::get<gf_export*>(gf_frameset_export, handle(), consumer.handle(), objects.data(), N);
+        return detail::Access::construct<SetExport<N>>(raw, objects);
     }
 
   private:
     std::pair<size_t, size_t> counts() const {
         std::pair<size_t, size_t> counts;
-        detail::check(gf_frame_set_get_count(handle(), &counts.first, &counts.second));
+        detail::check(gf_frameset_get_count(handle(), &counts.first, &counts.second));
         return counts;
     }
 };
@@ -215,9 +220,7 @@ class Rig : public detail::Handle<gf_rig> {
     // Takes the sources over. A silent one may keep the others waiting for `patience`.
     Rig(const std::vector<Source>& sources, Duration tolerance,
         Duration patience = std::chrono::milliseconds(250))
-        : Handle(detail::get<gf_rig*>(gf_rig_new, detail::handles(sources).data(), sources.size(),
-                                      tolerance.nanoseconds,
-                                      patience.nanoseconds ? patience.nanoseconds : 1)) {}
+        : Handle(open(sources, tolerance, patience)) {}
 
     FrameSet next(Duration timeout) const {
         return detail::make<FrameSet>(gf_rig_next, handle(), timeout.nanoseconds);
@@ -232,6 +235,14 @@ class Rig : public detail::Handle<gf_rig> {
     }
     Route route(size_t source) const {
         return Route(detail::ask<gf_route>(gf_rig_get_route, handle(), source));
+    }
+
+  private:
+    static gf_rig* open(const std::vector<Source>& sources, Duration tolerance, Duration patience) {
+        auto options = detail::sized<gf_rig_options>();
+        options.tolerance = tolerance.nanoseconds, options.patience = patience.nanoseconds,
+        options.has_patience = true;
+        return detail::get<gf_rig*>(gf_rig_new, detail::handles(sources).data(), sources.size(), &options);
     }
 };
 

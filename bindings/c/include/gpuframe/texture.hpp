@@ -3,6 +3,7 @@
 
 #include <gpuframe/kernel.hpp>
 #include <ostream>
+#include <string_view>
 
 namespace gpuframe {
 
@@ -11,14 +12,19 @@ struct Route {
     explicit Route(const gf_route& raw)
         : text(raw.text),
           api(raw.api),
-          reasons(raw.reasons),
           device(raw.device),
           read(raw.read),
-          write(raw.is_writable ? std::optional(raw.write) : std::nullopt) {}
+          write(raw.is_writable ? std::optional(raw.write) : std::nullopt) {
+        for (std::string_view left = raw.reasons; !left.empty();) {
+            size_t end = left.find('\n');
+            reasons.emplace_back(left.substr(0, end));
+            left.remove_prefix(end == left.npos ? left.size() : end + 1);
+        }
+    }
 
     std::string text, api;
-    // One to a line.
-    std::string reasons;
+    // Why there are copies, or no writing.
+    std::vector<std::string> reasons;
     Device device;
     gf_cost read;
     // None if the resource cannot be written.
@@ -40,7 +46,9 @@ struct [[nodiscard]] LinkOptions : detail::Builder<LinkOptions, gf_link_options>
     LinkOptions layer(uint32_t value) const { return with(&Raw::layer, value); }
     LinkOptions format(Format value) const { return with(&Raw::format, value); }
     LinkOptions orientation(Orientation value) const { return with(&Raw::orientation, value); }
-    LinkOptions color(const Color& value) const { return with(&Raw::color, value.raw).with(&Raw::has_color, true); }
+    LinkOptions color(const Color& value) const {
+        return with(&Raw::color, value.raw).with(&Raw::has_color, true);
+    }
     LinkOptions chroma_pitch(size_t bytes) const { return with(&Raw::chroma_pitch, bytes); }
 };
 
@@ -63,7 +71,8 @@ class [[nodiscard]] Loan {
     // The loan that this was ends, as at the end of its scope.
     Loan& operator=(Loan&& other) noexcept {
         Loan next(std::move(other));
-        std::swap(raw_, next.raw_), std::swap(frames_, next.frames_), std::swap(exceptions_, next.exceptions_);
+        std::swap(raw_, next.raw_), std::swap(frames_, next.frames_),
+            std::swap(exceptions_, next.exceptions_);
         return *this;
     }
     ~Loan() {
@@ -78,6 +87,9 @@ class [[nodiscard]] Loan {
 
     void end() { detail::check(raw_ ? gf_loan_end(raw_.release()) : GF_OK); }
 
+  private:
+    friend detail::Access;
+
     // Runs `work`, and ends the loan.
     template <class Work> auto finish(Work&& work) {
         if constexpr (std::is_void_v<decltype(work())>) {
@@ -89,7 +101,6 @@ class [[nodiscard]] Loan {
         }
     }
 
-  private:
     std::unique_ptr<gf_loan, void (*)(gf_loan*)> raw_;
     std::vector<Frame> frames_;
     int exceptions_ = std::uncaught_exceptions();
@@ -109,9 +120,9 @@ class Texture : public detail::Handle<gf_texture> {
     Tensor to_tensor(const TensorSpec& spec = {}) const {
         return detail::make<Tensor>(gf_texture_to_tensor, handle(), &spec.raw);
     }
-    // Fills the texture with `source`, converted and stretched to suit.
-    void copy_from(const Frame& source) const {
-        detail::check(gf_texture_copy_from(handle(), source.handle()));
+    // Fills the texture with `source`, converted and stretched to suit unless `spec` says otherwise.
+    Transform copy_from(const Frame& source, const ImageSpec& spec = {}) const {
+        return {detail::get<gf_transform>(gf_texture_copy_from, handle(), source.handle(), &spec.raw)};
     }
     // Writes back a tensor that was made with `spec`.
     void copy_from_tensor(const Tensor& tensor, const TensorSpec& spec = {}) const {
@@ -119,13 +130,13 @@ class Texture : public detail::Handle<gf_texture> {
     }
     // Runs a per-pixel function on it: on Vulkan inside the queue, where it can.
     Dispatch apply(const Kernel& kernel, const std::vector<Arg>& args = {}) const {
-        return Dispatch(detail::get<const char*>(gf_texture_apply, handle(), kernel.handle(),
-                                                 Arg::raw(args).data(), args.size()));
+        return detail::Access::construct<Dispatch>(detail::ask<gf_dispatch>(
+            gf_texture_apply, handle(), kernel.handle(), detail::Access::raw(args).data(), args.size()));
     }
 
     // Lends its own pixels, which may be in an array; or, given a format, an upright and pitched copy in it.
     Loan begin(Mode mode, Format format = Format::Default) const {
-        gf_lending lending{handle(), detail::number(mode), detail::number(format)};
+        gf_lending lending{handle(), detail::number(mode), detail::number(format), {}};
         return detail::make<Loan>(gf_loan_begin, &lending, size_t{1});
     }
     // The same, for the length of `work(frame)`, whose result they give.
@@ -154,7 +165,7 @@ class Texture : public detail::Handle<gf_texture> {
     template <class Work> auto lend(Mode mode, Format format, Work& work) const {
         Loan loan = begin(mode, format);
         Frame frame = loan.frame();
-        return loan.finish([&] { return work(frame); });
+        return detail::Access::finish(loan, [&] { return work(frame); });
     }
 };
 
@@ -176,7 +187,7 @@ class Context : public detail::Handle<gf_context> {
     static Loan begin(const std::vector<Lending>& lendings) {
         std::vector<gf_lending> raw;
         for (const Lending& it : lendings)
-            raw.push_back({it.texture.handle(), detail::number(it.mode), detail::number(it.format)});
+            raw.push_back({it.texture.handle(), detail::number(it.mode), detail::number(it.format), {}});
         return detail::make<Loan>(gf_loan_begin, raw.data(), raw.size());
     }
     // Frees all that we made on the graphics device. Call it before destroying that, if links may outlive it.
@@ -199,7 +210,7 @@ class Ring : public detail::Handle<gf_ring> {
     Loan begin() const { return detail::make<Loan>(gf_ring_begin, handle()); }
     template <class Work> auto read(Work&& work) const {
         Loan loan = begin();
-        return loan.finish([&] { return work(loan.frames()); });
+        return detail::Access::finish(loan, [&] { return work(loan.frames()); });
     }
 };
 
@@ -212,7 +223,7 @@ inline Texture link(uint32_t texture, const LinkOptions& options = {}) {
 inline Texture link_renderbuffer(uint32_t name, const LinkOptions& options = {}) {
     return detail::make<Texture>(gf_gl_link, gf_gl_resource{GF_GL_RENDERBUFFER}, name, &options.raw);
 }
-// The default framebuffer's colour, and its depth.
+// The colour, and the depth, of whichever framebuffer is bound for drawing at each hand-over.
 inline Texture link_framebuffer(const LinkOptions& options = {}) {
     return detail::make<Texture>(gf_gl_link, gf_gl_resource{GF_GL_FRAMEBUFFER}, 0u, &options.raw);
 }

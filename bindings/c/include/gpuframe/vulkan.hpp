@@ -25,7 +25,9 @@ struct [[nodiscard]] QueueDesc : detail::Builder<QueueDesc, gf_vulkan_queue_desc
     }
     QueueDesc timeline_semaphores(bool enabled) const { return with(&Raw::timeline_semaphores, enabled); }
     // The vkGetInstanceProcAddr that the instance came from.
-    QueueDesc loader(const void* get_instance_proc_addr) const { return with(&Raw::loader, get_instance_proc_addr); }
+    QueueDesc loader(const void* get_instance_proc_addr) const {
+        return with(&Raw::loader, get_instance_proc_addr);
+    }
 };
 
 // By default a 2D image of one level, layer and sample.
@@ -123,7 +125,9 @@ struct [[nodiscard]] Import : detail::Builder<Import, gf_vulkan_import> {
     }
 
     Import offset(uint64_t bytes) const { return with(&Raw::offset, bytes); }
-    Import timeline(intptr_t semaphore) const { return with(&Raw::timeline, semaphore).with(&Raw::has_timeline, true); }
+    Import timeline(intptr_t semaphore) const {
+        return with(&Raw::timeline, semaphore).with(&Raw::has_timeline, true);
+    }
     Texture link_image(const ImageDesc& desc, const LinkOptions& options = {}) const {
         return detail::make<Texture>(gf_vulkan_import_image, &raw, &desc.raw, &options.raw);
     }
@@ -138,8 +142,12 @@ inline void set_timeline(const Texture& texture, uint64_t wait, uint64_t signal)
 }
 
 // Links as a Function's arguments: an image arrives as a cudaSurfaceObject_t, and a buffer as a pointer.
-inline Arg read(const Texture& link) { return Arg(GF_ARG_LINK, link); }
-inline Arg edit(const Texture& link) { return Arg(GF_ARG_LINK_MUT, link); }
+inline Arg read(const Texture& link) {
+    return detail::Access::construct<Arg>(gf_arg_kind{GF_ARG_LINK}, link);
+}
+inline Arg edit(const Texture& link) {
+    return detail::Access::construct<Arg>(gf_arg_kind{GF_ARG_LINK_MUT}, link);
+}
 
 // A compiled CUDA kernel that runs inside the queue where it can, and else in a hand-over.
 class Function : public detail::Handle<gf_vulkan_function> {
@@ -150,13 +158,13 @@ class Function : public detail::Handle<gf_vulkan_function> {
                                                   code.size(), entry.c_str())) {}
 
     Dispatch launch(const Grid& grid, const std::vector<Arg>& args) const {
-        return Dispatch(detail::get<const char*>(gf_vulkan_function_launch, handle(), &grid.raw,
-                                                 Arg::raw(args).data(), args.size()));
+        return detail::Access::construct<Dispatch>(detail::ask<gf_dispatch>(
+            gf_vulkan_function_launch, handle(), &grid.raw, detail::Access::raw(args).data(), args.size()));
     }
     // Records it into a VkCommandBuffer of yours, outside any render pass.
     void record(void* command_buffer, const Grid& grid, const std::vector<Arg>& args) const {
-        detail::check(gf_vulkan_function_record(handle(), command_buffer, &grid.raw, Arg::raw(args).data(),
-                                                args.size()));
+        detail::check(gf_vulkan_function_record(handle(), command_buffer, &grid.raw,
+                                                detail::Access::raw(args).data(), args.size()));
     }
 };
 

@@ -20,12 +20,14 @@ class Picture {
     Picture(const Tensor& tensor, std::optional<TensorSpec> spec = {})
         : tensor_(tensor), spec_(std::move(spec)) {}
 
+  private:
+    friend detail::Access;
+
     const void* handle() const {
         return frame_ ? static_cast<const void*>(frame_.handle()) : tensor_.handle();
     }
     const gf_tensor_spec* spec() const { return spec_ ? &spec_->raw : nullptr; }
 
-  private:
     Frame frame_;
     Tensor tensor_;
     std::optional<TensorSpec> spec_;
@@ -47,10 +49,12 @@ class Window : public detail::Handle<gf_window> {
 
     // False if the window is closed or minimised.
     bool show(const Picture& picture) const {
-        return detail::get<bool>(gf_window_show, handle(), picture.handle(), picture.spec());
+        return detail::get<bool>(gf_window_show, handle(), detail::Access::handle(picture),
+                                 detail::Access::spec(picture));
     }
     gf_key show_until_key(const Picture& picture) const {
-        return detail::get<gf_key>(gf_window_show_until_key, handle(), picture.handle(), picture.spec());
+        return detail::get<gf_key>(gf_window_show_until_key, handle(), detail::Access::handle(picture),
+                                   detail::Access::spec(picture));
     }
     gf_key next_key() const { return detail::get<gf_key>(gf_window_next_key, handle()); }
     bool is_open() const { return info().is_open; }

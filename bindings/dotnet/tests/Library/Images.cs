@@ -113,11 +113,34 @@ internal static class Images
             operation(image);
             return Bytes(image);
         }
-        int[] counts = new int[256];
-        Equal((Ops.Histogram(Step(), counts), counts[20], counts[70], counts.Sum()), ((byte)20, 4, 5, 9));
+        Histogram first = Ops.Histogram(RgbImage(device, 5, 3)), levels = Ops.Histogram(Step(), first);
+        Equal((levels, levels.OtsuLevel, levels.Counts[20], levels.Counts[70], levels.Counts.Sum()), (first, 20, 4, 5, 9));
         Near(After(Ops.Otsu), [0, 0, 0, 0, 255, 255, 255, 255, 255]);
         Near(After(Ops.Sobel), [0, 0, 0, 200, 200, 0, 0, 0, 0]);
         Near(After(frame => Ops.Blur(frame, 1)), [20, 20, 23, 35, 55, 67, 70, 70, 70], steps: 1);
+    }
+
+    [Test]
+    public static void AnExportsPointerIsThePicturesTopLeftOrIsRefused(Device device)
+    {
+        using DeviceImage image = RgbImage(device, 21, 5);
+        using FrameExport whole = image.Export(null), part = image.Crop(new(5, 2, 9, 3)).Export(null);
+        Equal((part.Pointer - whole.Pointer, part.GetPlane(0).Pointer), (2 * whole.Pitch + 5 * 3, whole.Pointer));
+        using var flipped = new DeviceImage(device, new FrameDesc(Format.Rgb8, 4, 4) { Orientation = FrameOrientation.BottomUp });
+        using FrameExport stored = flipped.Export(null);
+        Fails(ErrorCode.WrongType, "GetPlane(0)", () => _ = stored.Pointer);
+        Expect(stored.GetPlane(0).Pointer != 0);
+    }
+
+    [Test]
+    public static void ATransformMovesToTheDesktopOnce()
+    {
+        using DeviceImage image = RgbImage(Device.Cpu, 8, 4).ToImage(new ImageSpec { Width = 4, Height = 2 });
+        // Only a screen's frames have a place on the desktop, so this one is given one where the C ABI keeps it.
+        FrameTransform transform = image.Transform;
+        Span<int> words = MemoryMarshal.Cast<FrameTransform, int>(new Span<FrameTransform>(ref transform));
+        (words[16], words[17]) = (-1920, 30);
+        Equal((transform.MapPoint(1, 1), transform.ToDesktop().ToDesktop().MapPoint(1, 1)), ((2, 2), (-1918, 32)));
     }
 
     [Test]

@@ -117,7 +117,7 @@ internal static class Kernels
         using DeviceImage nv12 = device.Stream.Upload<byte>([1, 2, 3, 4, 50, 60], new(Format.Nv12, 2, 2));
         using DeviceImage gray = device.Stream.Upload<byte>([0, 255], new(Format.Gray8, 2, 1));
         using var sum = new DeviceTensor(device, DType.F32, [1, 1]);
-        kernel.Launch([((KernelArg)nv12).Plane(1), KernelArg.TextureObject(gray), KernelArg.Write(sum)], new KernelGrid());
+        kernel.Launch([((KernelArg)nv12).Plane(1), KernelArg.Texture(gray), KernelArg.Write(sum)], new KernelGrid());
         float[] value = new float[1];
         sum.CopyTo(value);
         Equal(value[0], 315);

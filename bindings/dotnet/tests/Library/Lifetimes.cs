@@ -13,7 +13,7 @@ internal static class Lifetimes
         using var feed = new Feed(device);
         using var captured = new CapturedFrame();
         using DeviceImage uploaded = new(), converted = new();
-        using var part = new DeviceFrame();
+        using var part = DeviceFrame.Empty();
         using var tensor = new DeviceTensor();
         DeviceFrame[] batch = [part, captured];
         void Frame()

@@ -1,3 +1,5 @@
+using System.Reflection;
+
 namespace GpuFrame.Tests;
 
 internal static class Refusals
@@ -17,11 +19,22 @@ internal static class Refusals
         Fails(ErrorCode.InvalidArgument, "gf_frame", () => Ops.Invert(new DeviceImage()));
         Fails(ErrorCode.InvalidArgument, "gpü", () => Device.Open("gpü"));
         Fails(ErrorCode.InvalidArgument, "scanner", () => Source.Open("scanner", new() { Device = device }));
+        Fails(ErrorCode.InvalidArgument, "17 bits", () => Source.Open("camera:99", new() { Device = device, Bits = 17 }));
         Fails(ErrorCode.InvalidArgument, "5", () => _ = new DeviceTensor(device, DType.U8, [1, 1, 1, 1, 1]));
         Fails(ErrorCode.LimitExceeded, "1025", () => DeviceTensor.FromFrames([.. Enumerable.Repeat(image, 1025)], default));
         Fails(OperatingSystem.IsWindows() ? ErrorCode.InvalidResource : ErrorCode.Unavailable, "link",
             () => LinkedTexture.LinkD3D11(0));
         Near(Bytes(image), Picture(5, 3, Rgb));
+    }
+
+    /// <summary>A user's subclass would keep any member from ever being added.</summary>
+    [Test]
+    public static void NoClassCanBeDerivedFrom()
+    {
+        const BindingFlags All = BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic;
+        var open = typeof(Device).Assembly.GetExportedTypes()
+            .Where(type => !type.IsSealed && type.GetConstructors(All).Any(it => it.IsPublic || it.IsFamily || it.IsFamilyOrAssembly));
+        Equal(string.Join(", ", open), "");
     }
 
     [Test]
@@ -39,7 +52,6 @@ internal static class Refusals
         Throws<ArgumentOutOfRangeException>(() => image.Crop(new(-1, 0, 2, 1)), "'X'");
         Throws<ArgumentNullException>(() => Ops.Gray(null!), "frame");
         Throws<ArgumentException>(() => Device.Open("cpu\0!"), "NUL");
-        Throws<ArgumentException>(() => Ops.Histogram(image, new int[255]), "256");
         Throws<ArgumentException>(() => image.ToTensor(new TensorSpec { Mean = [1, 2] }), "3 channels");
         Throws<ArgumentException>(() => image.ToTensor(new TensorSpec { Std = [1, 0, 1] }), "of 0");
         Throws<ArgumentOutOfRangeException>(() => new Feed(Device.Cpu).Source.Next(TimeSpan.FromSeconds(-2)), "timeout");

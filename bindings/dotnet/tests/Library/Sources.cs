@@ -25,6 +25,25 @@ internal static class Sources
     }
 
     [Test]
+    public static void DisposingEndsAnotherThreadsWait()
+    {
+        using var feed = new Feed(Device.Cpu);
+        // A thread that starts too late meets a disposed object, and shows nothing.
+        using var started = new ManualResetEventSlim();
+        Task waiter = Task.Run(() => Fails(ErrorCode.Closed, "released", () =>
+        {
+            feed.Source.Next(TimeSpan.Zero);
+            started.Set();
+            feed.Source.Next(TimeSpan.FromSeconds(30));
+        }));
+        started.Wait();
+        Thread.Sleep(500);
+        feed.Source.Dispose();
+        waiter.Wait();
+        Throws<ObjectDisposedException>(() => feed.Source.Next(TimeSpan.Zero));
+    }
+
+    [Test]
     public static unsafe void APinnedBufferIsStampedAsItIsPushed(Device device)
     {
         byte[] buffer = GC.AllocateArray<byte>(64 * 3 * 4, pinned: true);

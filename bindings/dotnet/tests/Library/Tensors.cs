@@ -23,6 +23,23 @@ internal static class Tensors
     }
 
     [Test]
+    public static void OneMeanServesEveryColourAndAlphaNeedsItsOwn(Device device)
+    {
+        using DeviceImage white = device.Stream.Upload<byte>([255, 255, 255, 255], new(Format.Rgba8, 1, 1));
+        string Values(Channels channels, int count, float[] mean)
+        {
+            float[] values = new float[count];
+            white.ToTensor(new TensorSpec { Channels = channels, Mean = mean, Std = [0.125f] }).CopyTo(values);
+            return string.Join(" ", values.Select(value => (int)Math.Round(value)));
+        }
+        Equal(Values(Channels.Rgb, 3, [0.5f]), "4 4 4");
+        Equal(Values(Channels.Gray, 1, [0.5f]), "4");
+        Equal(Values(Channels.Rgba, 4, [0.5f]), "4 4 4 1");
+        Equal(Values(Channels.Rgba, 4, [0.5f, 0.25f, 0]), "4 6 8 1");
+        Equal(Values(Channels.Rgba, 4, [0.5f, 0.25f, 0, 1]), "4 6 8 0");
+    }
+
+    [Test]
     public static void AnEnginesMemoryIsFilledAndWrittenBack(Device device)
     {
         var spec = new TensorSpec { DType = DType.U8, Layout = Layout.Hwc };

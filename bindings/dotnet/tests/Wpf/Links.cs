@@ -96,6 +96,25 @@ internal static unsafe class Links
     }
 
     [Test]
+    public static void AnAbandonedCopyIsNotWrittenBackAndASpecIsFollowed(Device device)
+    {
+        nint d3d = device.CreateD3D11Device(), raw = Texture11(d3d, Picture(Width, Height, Bgra));
+        using var texture = LinkedTexture.LinkD3D11(raw, new() { Device = device });
+        using (Loan loan = texture.Edit(Format.Rgb8))
+        {
+            Ops.Invert(loan.Frame);
+            loan.Abandon();
+        }
+        Near(Read11(d3d, raw), Picture(Width, Height, Bgra));
+
+        FrameTransform transform = texture.CopyFrom(RgbImage(device, Width, 3), new ImageSpec { Fit = Fit.Letterbox });
+        Equal(transform.Content, new FrameRect(0, 10, Width, 3));
+        Near(Bytes(texture.ToImage(Format.Rgb8)), Picture(Width, Height, (x, y) => y is >= 10 and < 13 ? Rgb(x, y - 10) : [114, 114, 114]));
+        Marshal.Release(raw);
+        Marshal.Release(d3d);
+    }
+
+    [Test]
     public static void TheManualsCallOfYourOwnDllRuns(Device device)
     {
         void MyFilter(nint pointer, long pitch, int width, int height, nint stream)

@@ -52,7 +52,7 @@ from ._native import (
     Image,
     Kernel,
     Loan,
-    Plane,
+    PlaneView,
     Rig,
     Ring,
     Source,
@@ -65,7 +65,7 @@ from ._native import (
     tensor,
 )
 from ._native import __version__ as __version__
-from ._records import Color, Cost, Dispatch, ExportedPlane, Route, SourceInfo, Stats
+from ._records import Color, Cost, Dispatch, Plane, Route, SourceInfo, Stats
 
 # The submodules are compiled into `_native`. Those of another system are missing.
 if not TYPE_CHECKING:
@@ -108,7 +108,6 @@ __all__ = [
     "Error",
     "Export",
     "ExportError",
-    "ExportedPlane",
     "Feed",
     "Frame",
     "FrameSet",
@@ -121,6 +120,7 @@ __all__ = [
     "NotFoundError",
     "OutOfMemoryError",
     "Plane",
+    "PlaneView",
     "ReadOnlyError",
     "Rig",
     "Ring",

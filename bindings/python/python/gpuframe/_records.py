@@ -52,7 +52,7 @@ class Route:
 class Dispatch:
     """How a kernel reached a texture."""
 
-    in_queue: bool
+    is_in_queue: bool
     """Whether it ran inside Vulkan's queue."""
     reason: str | None
     """If not, why it took a hand-over."""
@@ -82,7 +82,7 @@ class SourceInfo:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExportedPlane:
+class Plane:
     """Where a plane is: at an address with a pitch in bytes, or in a CUDA array with its objects."""
 
     address: int | None
@@ -90,6 +90,10 @@ class ExportedPlane:
     array: int | None = None
     texture: int | None = None
     surface: int | None = None
+
+
+for _kind in (Color, Cost, Route, Dispatch, Stats, SourceInfo, Plane):
+    _kind.__module__ = "gpuframe"
 
 
 def of_values(name: str, values: tuple[object, ...]) -> object:

@@ -3,7 +3,7 @@ from typing import final
 
 from typing_extensions import Self, Unpack
 
-from ._native import Captured, Source, Texture
+from ._native import Captured, Source, Texture, Transform
 from ._types import (
     Description,
     DeviceLike,
@@ -36,7 +36,7 @@ class Stream:
 
 @final
 class Producer:
-    def copy_from(self, source: Picture, **options: Unpack[Steps]) -> bool: ...
+    def copy_from(self, source: Picture, **options: Unpack[Steps]) -> Transform | None: ...
     def close(self) -> None: ...
     def __enter__(self) -> Self: ...
     def __exit__(self, *_exception: object) -> None: ...

@@ -33,14 +33,14 @@ IN_QUEUE_EXTENSIONS: tuple[str, ...]
 
 @final
 class Image:
-    def __new__(
-        cls,
+    @staticmethod
+    def from_raw(
         handle: Handle,
         size: Size,
         format: int,
         usage: int,
         **options: Unpack[VulkanImageOptions],
-    ) -> Self: ...
+    ) -> Image: ...
     @property
     def handle(self) -> int: ...
     @property
@@ -48,7 +48,8 @@ class Image:
 
 @final
 class Buffer:
-    def __new__(cls, handle: Handle, nbytes: int, usage: int) -> Self: ...
+    @staticmethod
+    def from_raw(handle: Handle, nbytes: int, usage: int) -> Buffer: ...
     @property
     def handle(self) -> int: ...
     @property
@@ -129,4 +130,4 @@ class Import:
     ) -> Texture: ...
 
 def set_layouts(texture: Texture, before: int, after: int) -> None: ...
-def set_timeline(texture: Texture, wait: int, signal: int | None = None) -> None: ...
+def set_timeline(texture: Texture, wait: int, *, signal: int | None = None) -> None: ...

@@ -11,7 +11,7 @@ use pyo3::types::{PyDict, PyTuple};
 use super::dlpack::{self, dl_device};
 use super::view::{Memory, Request, View};
 use crate::error::{Failure, Result, bail, ensure};
-use crate::frame::{Frame, Plane};
+use crate::frame::{Frame, PlaneView};
 use crate::stream;
 use crate::tensor::Tensor;
 use crate::values::{Handle, Object, foreign};
@@ -34,7 +34,7 @@ fn memory(array: &Bound<Array>) -> Result<Memory> {
     let py = array.py();
     if let Ok(tensor) = array.cast::<Tensor>() {
         Ok(Memory::Tensor(tensor.get().held(py)?))
-    } else if let Ok(plane) = array.cast::<Plane>() {
+    } else if let Ok(plane) = array.cast::<PlaneView>() {
         let (frame, index) = plane.get().parts();
         Ok(Memory::Frame(frame.held(py)?, Some(index)))
     } else {

@@ -26,7 +26,7 @@ pub mod d3d11 {
 
     /// Points a link at another live texture of the same device, such as the next of a pool.
     #[pyfunction]
-    #[pyo3(signature = (texture, resource, layer = 0))]
+    #[pyo3(signature = (texture, resource, *, layer = 0))]
     fn retarget(texture: &Texture, resource: &Object, layer: u32) -> Result<()> {
         let handle = Handle::of("resource", resource)?;
         // SAFETY: the caller's promise, as the docstring has it.
@@ -85,7 +85,7 @@ pub mod d3d9 {
 
     /// Points a link at another live resource of the same device, and at its cube face `layer`.
     #[pyfunction]
-    #[pyo3(signature = (texture, resource, layer = 0))]
+    #[pyo3(signature = (texture, resource, *, layer = 0))]
     fn retarget(texture: &Texture, resource: &Object, layer: u32) -> Result<()> {
         let handle = Handle::of("resource", resource)?;
         // SAFETY: the caller's promise, as the docstring has it.

@@ -14,6 +14,7 @@ pub mod egl {
     use crate::link::Texture;
     use crate::options::{Keywords, frame_desc, image_spec, link_options};
     use crate::source::{Captured, Source};
+    use crate::transform::Transform;
     use crate::values::{Handle, Object, seconds};
     use crate::wait::{Shared, is_exiting};
     use crate::{device, stream};
@@ -99,14 +100,23 @@ pub mod egl {
 
     #[pymethods]
     impl Producer {
-        /// Presents a frame, a texture or an array, converted and fitted to suit. If the consumer still
-        /// has every buffer, the frame is dropped, and the result is False.
+        /// Presents a frame, a texture or an array, converted and fitted to suit, and gives its `Transform`.
+        /// If the consumer still has every buffer, the frame is dropped, and the result is None.
         #[pyo3(signature = (source, **options))]
-        fn copy_from(&self, source: &Object, options: Option<&Keywords>) -> Result<bool> {
+        fn copy_from(
+            &self,
+            source: &Object,
+            options: Option<&Keywords>,
+        ) -> Result<Option<Transform>> {
             let (plan, input) =
                 (gpuframe::Convert::new(image_spec(None, options)?)?, Input::one(source)?);
             self.0.with(source.py(), |producer| {
-                producer.write(|to| input.read(|frames| plan.run_into(&frames[0], to)).map(drop))
+                let mut made = None;
+                let is_presented = producer.write(|to| {
+                    made = Some(input.read(|frames| plan.run_into(&frames[0], to))?);
+                    Ok(())
+                })?;
+                Ok(made.filter(|_| is_presented).map(Transform))
             })
         }
 

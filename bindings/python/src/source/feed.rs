@@ -45,7 +45,7 @@ impl Feed {
     /// this device is passed on with no copy.
     ///
     /// `timestamp` is in seconds by `Source.now`: by default now, or that frame's own.
-    #[pyo3(signature = (frame, timestamp = None))]
+    #[pyo3(signature = (frame, *, timestamp = None))]
     fn push(&self, frame: &Object, timestamp: Option<f64>) -> Result<()> {
         let (held, device) = (Frame::of(frame, None)?, &self.source.get().device);
         let captured = frame.cast::<Captured>().ok().map(|it| &it.get().0);
@@ -64,7 +64,7 @@ impl Feed {
 
     /// Calls `fill(address, nbytes)` to write a frame straight into pinned memory, and uploads that: for
     /// SDKs that write where they are told. The address is good only during the call.
-    #[pyo3(signature = (fill, size, format, timestamp = None, **options))]
+    #[pyo3(signature = (fill, size, format, *, timestamp = None, **options))]
     fn push_with(
         &self,
         fill: Py<PyAny>,

@@ -165,7 +165,7 @@ impl FrameSet {
     /// Hands the frames to your own CUDA code on `stream`, by default CUDA's legacy one.
     #[pyo3(signature = (stream = None))]
     fn export(&self, py: Python, stream: Option<&Object>) -> Result<Export> {
-        Export::new(py, self.frames().collect(), stream)
+        Export::new(py, self.frames().collect(), stream, None)
     }
 
     fn __len__(&self) -> usize {

@@ -1,6 +1,8 @@
 //! Formats, colour and geometry: plain data.
 
 /// Declares an enum whose values have names that print and parse, in any case.
+///
+/// Append only: a value's place in `ALL` is its number in the C ABI, whose headers also take the comments.
 macro_rules! named_enum {
     ($(#[$meta:meta])* $name:ident, $what:literal { $($(#[$doc:meta])* $variant:ident = $text:literal,)+ }) => {
         $(#[$meta])*

@@ -149,6 +149,30 @@ impl HeldFrame {
         self.hold.export(consumer, writes)
     }
 
+    /// The address of the picture's top left in its first plane, and the pitch. It fails as `WrongType` for
+    /// an array, and as `Unsupported` where rows read from there would not be the picture.
+    pub fn top_left(&self) -> Result<(u64, usize)> {
+        self.facts(|frame| {
+            let (desc, rect) = (frame.desc(), frame.stored_rect());
+            let Plane::Pitched { address, pitch, .. } = frame.planes[0] else {
+                return Err(error!(
+                    WrongType,
+                    "the pixels are in a CUDA array, which has no address; use planes, or give the loan a format"
+                ));
+            };
+            let fix = "use planes, or export to_image()";
+            ensure!(
+                desc.orientation == crate::Orientation::TopDown,
+                Unsupported,
+                "the pixels are not stored upright; {fix}"
+            );
+            let is_paired = desc.format.is_yuv() && desc.format.plane_count() == 1;
+            ensure!(!is_paired || rect.x % 2 == 0, Unsupported, "the crop splits chroma samples; {fix}");
+            let (left, top) = desc.format.plane_size(0, rect.x, rect.y);
+            Ok((address + (top * pitch + left) as u64, pitch))
+        })?
+    }
+
     /// The objects of a frame in arrays, or in a buffer of ours. To use them, hold an export.
     pub fn texture_objects(&self) -> Result<TextureObjects> {
         self.facts(|frame| match frame.planes[0] {

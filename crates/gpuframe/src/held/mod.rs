@@ -18,9 +18,11 @@ pub use tensor::{HeldTensor, TensorReading, TensorWriting};
 
 pub use crate::kernel::Wants;
 pub use crate::link::Mode;
+#[cfg(all(windows, feature = "window"))]
+pub use crate::window::{BackBuffer, Presenter};
 
 use crate::device::cuda::{Event, ordinal_of};
-use crate::{Device, Kernel, Stream};
+use crate::{Convert, Device, Frame, ImageSpec, Kernel, Stream, Texture, Transform};
 
 /// CUDA's legacy default stream.
 pub fn legacy_stream(device: &Device) -> &'static Stream {
@@ -61,6 +63,27 @@ pub fn end_of(stream: &Stream) -> crate::Result<impl Fn() -> bool + Send + Sync 
         event.record(queue).map(|()| event)
     });
     event.transpose().map(|event| move || event.as_ref().is_none_or(Event::is_done))
+}
+
+/// As [`Texture::copy_from`], by a plan of the caller's.
+pub fn copy_into(
+    texture: &mut Texture,
+    source: &Frame,
+    plan: &Convert<ImageSpec>,
+) -> crate::Result<Transform> {
+    let keeps_alpha = texture.format().has_alpha() && !source.format().has_alpha();
+    // With nothing asked, all of it is written, and so need not be read first.
+    if plan.spec() == &ImageSpec::new() && !keeps_alpha {
+        texture.write(|to| plan.run_into(source, to))
+    } else {
+        texture.edit(|to| plan.run_into(source, to))
+    }
+}
+
+/// A mode as [`Source::cameras`](crate::Source::cameras) would list it, at any rate.
+#[cfg(feature = "capture")]
+pub fn camera_mode(size: (u32, u32), format: Option<crate::Format>, bits: u8) -> crate::CameraMode {
+    crate::CameraMode { width: size.0, height: size.1, format, bits: Some(bits), rate: None }
 }
 
 /// What argument `index`, or each of its items, is taken as; `None` if the code does not say.

@@ -102,7 +102,7 @@ impl Import {
 /// Gives the values of an import's timeline semaphore for its next hand-over. The exporter must already
 /// have submitted its signal of `wait`.
 #[pyfunction]
-#[pyo3(signature = (texture, wait, signal = None))]
+#[pyo3(signature = (texture, wait, *, signal = None))]
 pub fn set_timeline(py: Python, texture: &Texture, wait: u64, signal: Option<u64>) -> Result<()> {
     texture.shared.with(py, |texture| vulkan::set_timeline(texture, wait, signal))
 }

@@ -26,18 +26,18 @@ pub fn image_desc(
     })
 }
 
-/// A VkImage of yours, which must be as described, optimally tiled and bound, and outlive its links.
-///
-/// The options are `levels`, `layers`, `samples`, `image_type` and `flags`, as in VkImageCreateInfo.
-/// See also `Queue.create_image`.
+/// A VkImage, from `Queue.create_image` or `Image.from_raw`.
 #[pyclass(frozen, module = "gpuframe.vulkan")]
 pub struct Image(pub vulkan::Image, pub Option<Py<PyAny>>);
 
 #[pymethods]
 impl Image {
-    #[new]
+    /// Borrows an image of yours, which must be as described, optimally tiled and bound, and outlive its links.
+    ///
+    /// The options are `levels`, `layers`, `samples`, `image_type` and `flags`, as in VkImageCreateInfo.
+    #[staticmethod]
     #[pyo3(signature = (handle, size, format, usage, **options))]
-    fn new(
+    fn from_raw(
         handle: &Object,
         size: &Object,
         format: i32,
@@ -63,16 +63,15 @@ impl Image {
     }
 }
 
-/// A VkBuffer of yours, which must be as described and bound, and outlive its links.
-///
-/// See also `Queue.create_buffer`.
+/// A VkBuffer, from `Queue.create_buffer` or `Buffer.from_raw`.
 #[pyclass(frozen, module = "gpuframe.vulkan")]
 pub struct Buffer(pub vulkan::Buffer, pub Option<Py<PyAny>>);
 
 #[pymethods]
 impl Buffer {
-    #[new]
-    fn new(handle: &Object, nbytes: u64, usage: u32) -> Result<Self> {
+    /// Borrows a buffer of yours, which must be as described and bound, and outlive its links.
+    #[staticmethod]
+    fn from_raw(handle: &Object, nbytes: u64, usage: u32) -> Result<Self> {
         let handle = address("handle", handle)?;
         // SAFETY: the caller's promise, as the docstring has it.
         Ok(Self(unsafe { vulkan::Buffer::from_raw(handle, nbytes, usage) }, None))
