@@ -27,7 +27,12 @@ def test_a_stream_carries_frames(cuda):
     assert stream.handle and stream.display
     with stream.consume() as source, stream.produce((64, 48), "rgba8") as producer:
         for seed in range(6):
-            assert producer.copy_from(on(cuda, picture(64, 48, seed=seed)))
+            assert producer.copy_from(on(cuda, picture(64, 48, seed=seed))).content == (
+                0,
+                0,
+                64,
+                48,
+            )
             same(source.next(5), picture(64, 48, seed=seed))
 
 

@@ -118,6 +118,18 @@ def test_gpu_memory_reaches_the_host_only_when_asked(cuda):
     assert download.is_done
 
 
+def test_options_are_given_by_name():
+    for call in (
+        lambda: gf.Image((4, 2), "rgb8", "cpu"),
+        lambda: gf.Tensor.zeros((2, 3), "uint8", "cpu"),
+        lambda: gf.Kernel("", "f", "cpu"),
+        lambda: gf.Stream.from_raw(0, "cpu"),
+        lambda: gf.Feed("cpu").push(picture(), 1.0),
+    ):
+        with pytest.raises(TypeError, match="positional argument"):
+            call()
+
+
 def test_every_class_is_known_by_its_public_name():
     classes = {name: it for name in gf.__all__ if isinstance(it := getattr(gf, name), type)}
     assert {"Color", "Plane", "PlaneView"} <= classes.keys()
