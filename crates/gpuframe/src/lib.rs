@@ -31,9 +31,13 @@ mod convert;
 mod device;
 mod error;
 mod format;
+#[cfg(feature = "unstable-held")]
 #[doc(hidden)]
 #[allow(unsafe_code, reason = "checks lifetimes at run time")]
 pub mod held;
+#[cfg(not(feature = "unstable-held"))]
+#[allow(unsafe_code, dead_code, unused_imports, reason = "keeps what only the bindings use alive")]
+mod held;
 #[allow(unsafe_code, reason = "launches the caller's code")]
 mod kernel;
 #[allow(unsafe_code, reason = "calls graphics APIs")]

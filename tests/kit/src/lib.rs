@@ -12,13 +12,18 @@ use std::io::Write;
 
 use gpuframe::{Device, Format, Kernel};
 
-/// The formats that can be written as well as read: all before the first Bayer one.
+/// The formats that can be written as well as read.
 pub const FORMATS: &[Format] = {
-    let mut count = 0;
-    while !Format::ALL[count].is_bayer() {
-        count += 1;
-    }
-    Format::ALL.split_at(count).0
+    const KEPT: ([Format; Format::ALL.len()], usize) = {
+        let (mut kept, mut count, mut at) = ([Format::Gray8; Format::ALL.len()], 0, 0);
+        while at < Format::ALL.len() {
+            kept[count] = Format::ALL[at];
+            count += !Format::ALL[at].is_bayer() as usize;
+            at += 1;
+        }
+        (kept, count)
+    };
+    KEPT.0.split_at(KEPT.1).0
 };
 
 /// Gives what a test needs, or says why the test is skipped.

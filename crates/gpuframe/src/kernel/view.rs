@@ -15,6 +15,11 @@ pub(crate) const KINDS: [Format; 9] = {
     [Gray8, Gray16, R32f, Rgb8, Rgba8, Rgb10a2, Rgba16, Rgba16f, Rgba32f]
 };
 
+fn kind_of(format: Format) -> Option<usize> {
+    let storage = |it: Format| (it.dtype(), it.plane_size(0, 1, 1));
+    KINDS.iter().position(|&it| storage(it) == storage(format))
+}
+
 /// `gf::View`, which explains the fields.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -70,8 +75,8 @@ impl View {
             }
         };
         let blue_first = matches!(format, Format::Bgr8 | Format::Bgra8 | Format::Bgrx8);
-        let storage = |it: Format| (it.dtype(), it.plane_size(0, 1, 1));
-        let kind = KINDS.iter().position(|&it| storage(it) == storage(format)).unwrap_or(0) as u32;
+        // Only grey and RGB are read by their kind.
+        let kind = kind_of(format).unwrap_or(0) as u32;
         let view = Self {
             data,
             pitch,
@@ -150,4 +155,16 @@ pub(crate) fn editing(
     let mut copy = copy_of(&frame.frame)?;
     work(&mut copy.frame_holding(Contents::Buffer).on(frame.stream())?)?;
     frame.copy_from(&copy.frame())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_grey_or_rgb_format_has_a_kind() {
+        for &format in Format::ALL.iter().filter(|it| !it.is_yuv() && !it.is_bayer()) {
+            assert!(kind_of(format).is_some(), "{format}");
+        }
+    }
 }
