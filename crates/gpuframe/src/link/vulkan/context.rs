@@ -1,5 +1,6 @@
 //! The hand-over: one batch that releases every link's carrier to CUDA, and one that takes them back.
 
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 
 use ash::vk;
@@ -44,36 +45,45 @@ impl Signal {
     }
 }
 
-/// Held while a context is found or made, and while a queue closes its own.
-pub(super) static MAKING: Mutex<()> = Mutex::new(());
-
 impl Vulkan {
     /// The context of this queue and device, made if there is none.
     pub fn shared(queue: &Arc<Shared>, device: &Device) -> Result<(Context, Arc<Self>)> {
-        let _making = lock(&MAKING);
-        let mut open = Context::all(|api: &Self| Arc::ptr_eq(&api.queue, queue)).into_iter();
-        if let Some(found) = open.find(|(context, _)| context.device() == device) {
-            return Ok(found);
+        loop {
+            let (made, open) = queue.contexts();
+            if let Some(found) = open.into_iter().find(|(context, _)| context.device() == device) {
+                return Ok(found);
+            }
+            let new = queue.open(|_| {
+                if queue.made.load(SeqCst) != made {
+                    return Ok(None);
+                }
+                let api = Arc::new(Self::new(queue, device)?);
+                let context = Context::new(api.clone(), device);
+                queue.made.fetch_add(1, SeqCst);
+                Ok(Some((context, api)))
+            })?;
+            if let Some(new) = new {
+                return Ok(new);
+            }
         }
-        let (signals, why_host_waits) = queue.open(|native| {
-            let gpu = device.gpu().filter(|gpu| gpu.info.uuid == native.adapter.uuid);
-            let cause = match (&native.lacks_for_semaphores, gpu) {
-                (_, None) => return Ok((None, None)),
-                (Some(lack), _) => format!("the device was made without {lack}"),
-                (None, Some(gpu)) => match Signal::pair(queue, gpu) {
-                    Err(error) if is_refusal(error.code()) => error.message().into(),
-                    made => return Ok((Some(made?), None)),
-                },
-            };
-            Ok((None, Some(format!("the host keeps the order, since {cause}"))))
-        })?;
-        let api = Arc::new(Self {
+    }
+
+    fn new(queue: &Arc<Shared>, device: &Device) -> Result<Self> {
+        let gpu = device.gpu().filter(|gpu| gpu.info.uuid == queue.native.adapter.uuid);
+        let (signals, cause) = match (&queue.native.lacks_for_semaphores, gpu) {
+            (_, None) => (None, None),
+            (Some(lack), _) => (None, Some(format!("the device was made without {lack}"))),
+            (None, Some(gpu)) => match Signal::pair(queue, gpu) {
+                Err(error) if is_refusal(error.code()) => (None, Some(error.message().into())),
+                made => (Some(made?), None),
+            },
+        };
+        Ok(Self {
             signals: Mutex::new(signals),
             codes: Mutex::default(),
-            why_host_waits,
+            why_host_waits: cause.map(|cause| format!("the host keeps the order, since {cause}")),
             queue: queue.clone(),
-        });
-        Ok((Context::new(api.clone(), device), api))
+        })
     }
 
     pub fn why_host_waits(&self) -> Option<String> {

@@ -2,7 +2,8 @@
 
 use std::ffi::{CStr, CString, c_void};
 use std::fmt;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex};
 
 use ash::vk;
@@ -100,9 +101,17 @@ pub(super) struct Shared {
     /// The thread that holds the gate, or 0.
     holder: AtomicUsize,
     closed: AtomicBool,
+    /// How many contexts have been made, each inside the gate.
+    pub made: AtomicUsize,
 }
 
 impl Shared {
+    /// The open contexts, and the value of `made` for which the list is whole. Callers compare it
+    /// inside the gate: an engine's callbacks could deadlock on a lock held around both.
+    pub fn contexts(self: &Arc<Self>) -> (usize, Vec<(Context, Arc<Vulkan>)>) {
+        (self.made.load(SeqCst), Context::all(|api: &Vulkan| Arc::ptr_eq(&api.queue, self)))
+    }
+
     /// Runs `work` as the only user of the queue among ourselves.
     pub fn enter<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         struct Leave<'a>(&'a AtomicUsize);
@@ -166,8 +175,8 @@ impl Queue {
                 Some(submit) => submit.clone(),
                 None => Arc::new(Commands::new(&native, vk::Queue::from_raw(desc.queue as u64))?),
             };
-            let (gate, holder, closed) = Default::default();
-            Ok(Self(Arc::new(Shared { native, submit, gate, holder, closed })))
+            let (gate, holder, closed, made) = Default::default();
+            Ok(Self(Arc::new(Shared { native, submit, gate, holder, closed, made })))
         })
     }
 
@@ -235,15 +244,22 @@ impl Queue {
     /// fail as [`Closed`](crate::ErrorCode::Closed). Closing twice is harmless.
     pub fn close(&self) -> Result<()> {
         during("vulkan::Queue::close", || {
-            let _making = lock(&super::context::MAKING);
-            let contexts = Context::all(|api: &Vulkan| Arc::ptr_eq(&api.queue, &self.0));
-            contexts.iter().try_for_each(|(context, _)| context.close())?;
-            self.0.enter(|| {
-                self.0.drain();
-                self.0.closed.store(true, Relaxed);
-                self.0.native.destroy_all();
-                Ok(())
-            })
+            loop {
+                let (made, contexts) = self.0.contexts();
+                contexts.iter().try_for_each(|(context, _)| context.close())?;
+                let is_closed = self.0.enter(|| {
+                    let are_all_closed = self.0.made.load(SeqCst) == made;
+                    if are_all_closed {
+                        self.0.drain();
+                        self.0.closed.store(true, Relaxed);
+                        self.0.native.destroy_all();
+                    }
+                    Ok(are_all_closed)
+                })?;
+                if is_closed {
+                    return Ok(());
+                }
+            }
         })
     }
 }

@@ -54,6 +54,7 @@ stamp! { Shared, vulkan::errors:
     shared bad_descriptions_are_refused,
     shared an_image_without_the_needed_usage_names_it,
     shared a_device_without_the_extensions_names_them,
+    shared an_engine_may_use_another_queue_while_one_closes,
     shared a_lost_device_is_reported,
     shared running_out_of_memory_leaks_nothing,
     shared closing_the_queue_destroys_all_and_fails_the_rest,
