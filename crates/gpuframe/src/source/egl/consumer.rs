@@ -18,6 +18,8 @@ const TIME_CONSUMER: i32 = 0x31FE;
 
 /// An acquire that times out can give the old frame as if it were new, so we wait on the stream's state.
 const POLL: Duration = Duration::from_micros(100);
+/// A time further ahead is another clock's, and would keep a rig from ever matching the frame.
+const MAX_LEAD: Duration = Duration::from_secs(1);
 /// For a frame that the state has announced.
 const ACQUIRE_MICROS: u32 = 16_000;
 
@@ -81,7 +83,7 @@ impl Consumer {
         let known = self.connection.stream.stamp_of(self.number).or_else(|| {
             // A FIFO's producer may give the time at which a frame is to be shown, which is yet to come.
             let [then, now] = [time(TIME_CONSUMER)?, time(TIME_NOW)?].map(Duration::from_nanos);
-            Some((clock::now() + then).saturating_sub(now))
+            (then <= now + MAX_LEAD).then(|| (clock::now() + then).saturating_sub(now))
         });
         if known.is_none() && self.route.reasons.is_empty() {
             self.route
