@@ -39,7 +39,11 @@ TYPES = {
     "size_t": ctypes.c_size_t,
     "ptrdiff_t": ctypes.c_ssize_t,
     "gf_status": ctypes.c_int32,
-    **{f"{sign}int{bits}_t": getattr(ctypes, f"c_{sign}int{bits}") for sign in ["", "u"] for bits in [8, 32, 64]},
+    **{
+        f"{sign}int{bits}_t": getattr(ctypes, f"c_{sign}int{bits}")
+        for sign in ["", "u"]
+        for bits in [8, 32, 64]
+    },
     **dict.fromkeys(ENUMS, ctypes.c_uint32),
 }
 
@@ -81,7 +85,9 @@ class Run:
 
     def handle(self, kind):
         if self.is_wild():
-            return self.random.choice(self.released + [it for some in self.live.values() for it in some])
+            return self.random.choice(
+                self.released + [it for some in self.live.values() for it in some]
+            )
         return self.random.choice(self.live[kind] or [None])
 
     def number(self, kind, name):
@@ -92,7 +98,9 @@ class Run:
             return pick([0, 1, 1000])
         if kind in ("float", "double"):
             usual = pick([0.5, 2.0] if name in ("sigma", "level") else [0.0] * 9 + [0.5])
-            return pick([-1.0, 1e-45, 1e38, float("inf"), float("nan")]) if self.is_wild() else usual
+            return (
+                pick([-1.0, 1e-45, 1e38, float("inf"), float("nan")]) if self.is_wild() else usual
+            )
         if self.is_wild():
             # None is large and yet allowed, which would only take long.
             return pick([0, 1, 3, 33, -1, -2, 2**31, 2**32 - 1, 2**62, 2**63 - 1, 2**63])
@@ -100,10 +108,21 @@ class Run:
             return self.random.randrange(1, 31)
         if name in ("width", "height", "shape", "depth"):
             return pick([1, 2, 3, 3, 4, 9])
-        usual = {"ndim": [3, 4], "mode": [0, 1, 2], "size": [4096], "usage": [0], "index": [0, 1], "tolerance": [10**12]}
+        usual = {
+            "ndim": [3, 4],
+            "mode": [0, 1, 2],
+            "size": [4096],
+            "usage": [0],
+            "index": [0, 1],
+            "tolerance": [10**12],
+        }
         if name in usual:
             return pick(usual[name])
-        return self.random.randrange(4) if (kind in ENUMS or kind == "bool") and self.random.random() < 0.2 else 0
+        return (
+            self.random.randrange(4)
+            if (kind in ENUMS or kind == "bool") and self.random.random() < 0.2
+            else 0
+        )
 
     def value(self, kind, stars, name):
         if kind in HANDLES:
@@ -114,7 +133,9 @@ class Run:
             return ctypes.addressof(ARENA) + (self.random.randrange(9) if self.is_wild() else 0)
         if kind in STRUCTS:
             # Most rectangles and colours would refuse the call.
-            is_plain = kind in ("gf_rect", "gf_color") and name != "rect" and self.random.random() < 0.9
+            is_plain = (
+                kind in ("gf_rect", "gf_color") and name != "rect" and self.random.random() < 0.9
+            )
             return TYPES[kind]() if is_plain else self.struct(kind)
         number = self.number(kind, name)
         return number if kind in ("float", "double") else TYPES[kind](number).value
@@ -123,9 +144,15 @@ class Run:
         made = TYPES[kind]()
         for field_kind, stars, name, axes in STRUCTS[kind]:
             if name == "struct_size":
-                made.struct_size = self.random.randrange(ctypes.sizeof(made)) if self.is_wild() else ctypes.sizeof(made)
+                made.struct_size = (
+                    self.random.randrange(ctypes.sizeof(made))
+                    if self.is_wild()
+                    else ctypes.sizeof(made)
+                )
             elif len(axes) == 1:
-                getattr(made, name)[:] = [self.value(field_kind, stars, name) for _ in range(axes[0])]
+                getattr(made, name)[:] = [
+                    self.value(field_kind, stars, name) for _ in range(axes[0])
+                ]
             elif not axes:
                 setattr(made, name, self.value(field_kind, stars, name))
         return made
@@ -144,7 +171,9 @@ class Run:
         # Enough for any count, and for a histogram.
         items = (ctype(kind, stars - 1, []) * (8 if kind in STRUCTS or stars == 2 else 256))()
         if is_input or kind in STRUCTS:
-            items[:4] = [64 if name == "pitches" else self.value(kind, stars - 1, name) for _ in range(4)]
+            items[:4] = [
+                64 if name == "pitches" else self.value(kind, stars - 1, name) for _ in range(4)
+            ]
         return items
 
     def call(self, name):
@@ -154,7 +183,9 @@ class Run:
         message = LIBRARY.gf_last_error().decode()
         assert status in STATUSES, message
         assert status == 0 or message.startswith(f"{name}: "), f"{name} left the message {message}"
-        for (kind, stars, parameter, is_input), argument in zip(FUNCTIONS[name], arguments, strict=True):
+        for (kind, stars, parameter, is_input), argument in zip(
+            FUNCTIONS[name], arguments, strict=True
+        ):
             if kind in HANDLES and stars == 2 and not is_input and argument is not None:
                 assert parameter != "out" or (argument[0] is None) == (status != 0), name
                 if status == 0 and argument[0] not in self.live[kind]:
@@ -171,7 +202,11 @@ class Run:
             ready = [
                 name
                 for name in self.random.sample(list(FUNCTIONS), 6)
-                if all(self.live[kind] for kind, stars, _, given in FUNCTIONS[name] if kind in HANDLES and stars == 1 + given)
+                if all(
+                    self.live[kind]
+                    for kind, stars, _, given in FUNCTIONS[name]
+                    if kind in HANDLES and stars == 1 + given
+                )
             ]
             for name in ready[:1]:
                 statuses[name, self.call(name) == 0] += 1
@@ -192,7 +227,9 @@ def main():
         seed += 1
     done = sum(count for (_, succeeded), count in statuses.items() if succeeded)
     never = [name for name in FUNCTIONS if not statuses[name, True]]
-    print(f"\n{statuses.total()} calls to {len(FUNCTIONS)} functions; {done} succeeded, but never {never}")
+    print(
+        f"\n{statuses.total()} calls to {len(FUNCTIONS)} functions; {done} succeeded, but never {never}"
+    )
     assert len(never) < len(FUNCTIONS) / 3, "too few calls get past their checks to mean anything"
 
 

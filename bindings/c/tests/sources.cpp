@@ -127,12 +127,12 @@ TEST_CASE("an EGL stream carries frames, and a pool lets a refused one go") {
     Captured first = source.next(5s), second = source.next(5s);
     CHECK((first.to_vector() == noise(918, 1) && second.to_vector() == noise(918, 2)));
     CHECK(!producer.copy_from(first));
-    egl::Stream boxed(*cuda(), 1);
+    egl::Stream boxed(*cuda(), 2);
     Source boxes = boxed.consume();
     Image half = image_of(*cuda(), Bytes(34 * 6, 200), FrameDesc(Format::Gray8, 34, 6));
-    egl::Producer boxer = boxed.produce(FrameDesc(Format::Gray8, 34, 18), 2);
+    egl::Producer boxer = boxed.produce(FrameDesc(Format::Rgba8, 34, 18), 2);
     CHECK(boxer.copy_from(half, ImageSpec().fit(Fit::Letterbox)).value().content().y == 6);
-    CHECK(boxes.next(5s).crop({0, 5, 1, 2}).to_vector() == Bytes{114, 200});
+    CHECK(boxes.next(5s).crop({0, 5, 1, 2}).to_vector() == Bytes{114, 114, 114, 255, 200, 200, 200, 255});
 
     Export planes = first.export_to(cuda()->stream());
     CHECK_FAILS(planes.ptr(), GF_WRONG_TYPE, "CUDA array");
