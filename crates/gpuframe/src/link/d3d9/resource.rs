@@ -90,6 +90,20 @@ impl Surface {
             "Direct3D 9 has no way to read a depth buffer (format {}); draw depth into an R32F render target, and link that",
             formats::name(desc.Format)
         );
+        // A level may not know that the others are made from it.
+        let mut whole = desc;
+        // SAFETY: see `context.rs`.
+        unsafe {
+            match parent
+                .as_ref()
+                .map(|it| (it.cast::<IDirect3DTexture9>(), it.cast::<IDirect3DCubeTexture9>()))
+            {
+                Some((Ok(flat), _)) => flat.GetLevelDesc(0, &mut whole),
+                Some((_, Ok(cube))) => cube.GetLevelDesc(0, &mut whole),
+                _ => Ok(()),
+            }
+        }
+        .of("GetLevelDesc")?;
         let kind = match desc.Pool {
             D3DPOOL_DEFAULT if desc.Usage & D3DUSAGE_RENDERTARGET as u32 != 0 => Kind::Target,
             D3DPOOL_DEFAULT if parent.is_some() => Kind::PlainTexture,
@@ -105,7 +119,7 @@ impl Surface {
                 format: desc.Format,
                 kind,
                 multisampled,
-                makes_levels: desc.Usage & D3DUSAGE_AUTOGENMIPMAP as u32 != 0,
+                makes_levels: whole.Usage & D3DUSAGE_AUTOGENMIPMAP as u32 != 0,
             },
         })
     }
