@@ -147,20 +147,22 @@ pub(super) fn try_reading(
 ) -> Result<Result<()>> {
     let resources: Few<_> =
         registrations.iter().map(|registration| registration.resource).collect();
+    registrations.iter_mut().try_for_each(Registration::unmap_late)?;
     // SAFETY: the registrations are live, and their API is usable.
     unsafe { queue.map(&resources)? };
-    let exact = mapped_planes(registrations, desc, queue, false).and_then(|_| {
-        registrations.iter_mut().enumerate().try_for_each(|(plane, registration)| {
+    let writable = mapped_planes(registrations, desc, queue, false).and_then(|_| {
+        registrations.iter_mut().enumerate().try_fold(Ok(()), |writable, (plane, registration)| {
             let view = registration.mapped(queue)?;
             let size = (view.width * view.texel_bytes, view.height);
             let fits = size == desc.format.plane_size(plane, desc.width, desc.height);
             ensure!(fits, Unsupported, "its CUDA array has {} rows of {} bytes", size.1, size.0);
-            Ok(())
+            Ok(writable.and_then(|()| view.add_surface()))
         })
     });
-    let writable = exact.map(|()| mapped_planes(registrations, desc, queue, true).map(drop));
     // SAFETY: as above.
-    unsafe { queue.unmap(&resources) }.and(writable)
+    let unmapped = unsafe { queue.unmap(&resources) };
+    registrations.iter_mut().for_each(|registration| registration.is_mapped = unmapped.is_err());
+    unmapped.and(writable)
 }
 
 struct Lent<'t> {

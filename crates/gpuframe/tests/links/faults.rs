@@ -38,6 +38,8 @@ pub fn a_mapping_that_outlasts_its_stream_is_still_ended<R: Rig>(b: &Bench<R>) {
     }
     b.each(["read again", "dropped"], |then| {
         let (_, mut texture, picture) = b.common(Common::Rgba8, 1);
+        // The first hand-over may try the route out.
+        b.assert_reads(&mut texture, &picture, "before");
         texture.set_stream(&Stream::new(&b.device).unwrap()).unwrap();
         stand_in::fail("cuGraphicsUnmapResources", status::UNKNOWN, 0, 1);
         assert_fails(texture.read(|_| Ok(())), ErrorCode::Driver, "cuGraphicsUnmapResources");
