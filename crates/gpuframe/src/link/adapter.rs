@@ -45,7 +45,7 @@ pub(super) fn pair(
     options: &LinkOptions,
     name: &str,
     remedy: &str,
-    identify: impl FnOnce(&[GpuInfo]) -> Option<usize>,
+    identify: impl FnOnce(&[GpuInfo]) -> Result<Option<usize>>,
 ) -> Result<Pairing> {
     if let Some(cpu) = options.device.as_ref().filter(|device| !device.is_cuda()) {
         return Ok(Pairing {
@@ -61,8 +61,12 @@ pub(super) fn pair(
         )
     })?;
     let wanted = options.device.as_ref().and_then(Device::ordinal);
-    let (ordinal, through_host) =
-        choose(name, remedy, identify(gpus), gpus, wanted, options.host_copy)?;
+    // Drivers refuse the question about another maker's adapter, each with a status of its own.
+    let (own, name) = match identify(gpus) {
+        Err(error) if is_refusal(error.code()) => (None, format!("{name} ({})", error.message())),
+        own => (own?, name.into()),
+    };
+    let (ordinal, through_host) = choose(&name, remedy, own, gpus, wanted, options.host_copy)?;
     Ok(Pairing { device: Device::cuda(ordinal)?, through_host })
 }
 

@@ -93,15 +93,31 @@ impl Adapter {
         })
     }
 
+    /// Which of the GPUs it is. One that gives no answer matters only if no other is it.
+    pub fn find_among(&self, gpus: &[GpuInfo]) -> Result<Option<usize>> {
+        let mut found = Ok(None);
+        for gpu in gpus {
+            match self.ask(gpu) {
+                Ok(true) => return Ok(Some(gpu.ordinal)),
+                answer => found = found.and(answer.map(|_| None)),
+            }
+        }
+        found
+    }
+
     pub fn is(&self, gpu: &GpuInfo) -> bool {
+        self.ask(gpu).unwrap_or(false)
+    }
+
+    fn ask(&self, gpu: &GpuInfo) -> Result<bool> {
         type GetLuid = unsafe extern "system" fn(*mut [u32; 2], *mut c_uint, c_int) -> sys::Status;
         let (mut luid, mut nodes) = ([0; 2], 0);
         // SAFETY: the entry point has this type, and the out-pointers are valid.
-        let known = sys::driver().and_then(|driver| unsafe {
-            driver.extra::<GetLuid>("cuDeviceGetLuid")?(&mut luid, &mut nodes, gpu.handle)
-                .check("cuDeviceGetLuid")
-        });
-        known.is_ok() && luid == self.luid
+        unsafe {
+            sys::driver()?.extra::<GetLuid>("cuDeviceGetLuid")?(&mut luid, &mut nodes, gpu.handle)
+                .check("cuDeviceGetLuid")?;
+        }
+        Ok(luid == self.luid)
     }
 }
 

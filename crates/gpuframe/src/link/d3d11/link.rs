@@ -61,8 +61,7 @@ pub(super) fn open(object: &IUnknown, options: &LinkOptions) -> Result<Texture> 
     check_present(&device)?;
     let (surface, adapter) =
         (Surface::new(texture, options.level, options.layer)?, Adapter::of(&device)?);
-    let pairing =
-        pair(options, &adapter.name, REMEDY, |gpus| gpus.iter().position(|gpu| adapter.is(gpu)))?;
+    let pairing = pair(options, &adapter.name, REMEDY, |gpus| adapter.find_among(gpus))?;
     let (context, d3d) = Held::shared(identity(&device), &pairing.device, || D3d11::new(&device))?;
     let barred = if swap_chain.is_some() {
         Some("back buffers are lent as a copy".into())

@@ -75,7 +75,7 @@ impl D3d9 {
     }
 
     /// Which of the GPUs the device runs on.
-    pub fn find_among(&self, gpus: &[GpuInfo]) -> Option<usize> {
+    pub fn find_among(&self, gpus: &[GpuInfo]) -> Result<Option<usize>> {
         type GetDevices = unsafe extern "system" fn(
             *mut c_uint,
             *mut c_int,
@@ -86,12 +86,11 @@ impl D3d9 {
         let (mut count, mut handle) = (0, 0);
         // SAFETY: the entry point has this type, and there is room for the one device asked for.
         unsafe {
-            let get = sys::driver().ok()?.extra::<GetDevices>("cuD3D9GetDevices").ok()?;
+            let get = sys::driver()?.extra::<GetDevices>("cuD3D9GetDevices")?;
             get(&mut count, &mut handle, 1, self.device.as_raw(), sys::DEVICE_LIST_ALL)
-                .check("cuD3D9GetDevices")
-                .ok()?;
+                .check("cuD3D9GetDevices")?;
         }
-        gpus.iter().position(|gpu| count > 0 && gpu.handle == handle)
+        Ok(gpus.iter().position(|gpu| count > 0 && gpu.handle == handle))
     }
 
     /// Whether `StretchRect` converts this YUV format into `to`.

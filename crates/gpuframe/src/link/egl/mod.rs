@@ -50,7 +50,7 @@ pub unsafe fn link_with(
         );
         let name = format!("an EGL display of {}", display.vendor);
         let pairing = pair(options, &name, "make the image on the NVIDIA GPU's display", |gpus| {
-            display.gpu().filter(|&it| it < gpus.len())
+            Ok(display.gpu().filter(|&it| it < gpus.len()))
         })?;
         // Two threads that link at once must end up with one context.
         static FINDING: Mutex<()> = Mutex::new(());

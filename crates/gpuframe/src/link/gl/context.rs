@@ -109,7 +109,7 @@ impl Driver {
     }
 
     /// Which of the GPUs the context runs on.
-    pub fn find_among(&self, gpus: &[GpuInfo]) -> Option<usize> {
+    pub fn find_among(&self, gpus: &[GpuInfo]) -> Result<Option<usize>> {
         const DEVICE_UUID: u32 = 0x9597;
         let mut uuid = [0; 16];
         // SAFETY: the functions have these types, and each out-pointer has room for its answer.
@@ -121,22 +121,17 @@ impl Driver {
                 );
                 get.inspect(|get| get(DEVICE_UUID, 0, &mut uuid));
             }
-            adapter::by_uuid(gpus, uuid).or_else(|| {
-                // CUDA can be asked only about NVIDIA's own contexts.
-                self.get_parameter_string(glow::VENDOR).contains("NVIDIA").then_some(())?;
-                type GetDevices = unsafe extern "system" fn(
-                    *mut c_uint,
-                    *mut c_int,
-                    c_uint,
-                    c_uint,
-                ) -> sys::Status;
-                let (get, mut count, mut device) =
-                    (sys::driver().ok()?.extra::<GetDevices>("cuGLGetDevices_v2").ok()?, 0, 0);
-                get(&mut count, &mut device, 1, sys::DEVICE_LIST_ALL)
-                    .check("cuGLGetDevices")
-                    .ok()?;
-                gpus.iter().find(|gpu| count > 0 && gpu.handle == device).map(|gpu| gpu.ordinal)
-            })
+            let known = adapter::by_uuid(gpus, uuid);
+            // CUDA can be asked only about NVIDIA's own contexts.
+            if known.is_some() || !self.get_parameter_string(glow::VENDOR).contains("NVIDIA") {
+                return Ok(known);
+            }
+            type GetDevices =
+                unsafe extern "system" fn(*mut c_uint, *mut c_int, c_uint, c_uint) -> sys::Status;
+            let (get, mut count, mut device) =
+                (sys::driver()?.extra::<GetDevices>("cuGLGetDevices_v2")?, 0, 0);
+            get(&mut count, &mut device, 1, sys::DEVICE_LIST_ALL).check("cuGLGetDevices")?;
+            Ok(gpus.iter().position(|gpu| count > 0 && gpu.handle == device))
         }
     }
 }

@@ -55,7 +55,7 @@ impl Function {
             let adapter = &queue.0.native.adapter;
             cuda::gpus()?;
             let device = pair(&LinkOptions::new(), &adapter.name, REMEDY, |gpus| {
-                by_uuid(gpus, adapter.uuid)
+                Ok(by_uuid(gpus, adapter.uuid))
             })?
             .device;
             // Both drivers want a NUL after text, and a binary is none the worse for one.

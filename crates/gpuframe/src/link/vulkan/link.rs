@@ -24,7 +24,7 @@ pub(super) const REMEDY: &str = "pick the physical device whose deviceUUID is De
 
 pub(super) fn open(queue: &Queue, subject: Subject, options: &LinkOptions) -> Result<Texture> {
     let adapter = &queue.0.native.adapter;
-    let pairing = pair(options, &adapter.name, REMEDY, |gpus| by_uuid(gpus, adapter.uuid))?;
+    let pairing = pair(options, &adapter.name, REMEDY, |gpus| Ok(by_uuid(gpus, adapter.uuid)))?;
     let (context, api) = Vulkan::shared(&queue.0, &pairing.device)?;
     context.enter(|| {
         queue.0.check_open()?;
