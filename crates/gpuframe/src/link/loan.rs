@@ -302,7 +302,10 @@ pub(super) fn with_links<'t, T>(
     work: impl FnOnce(&mut [Lending]) -> Result<T>,
 ) -> Result<T> {
     let mut loan = gather(context, textures)?;
-    context.enter(|| work(&mut loan.links()))
+    context.enter(|| {
+        loan.slots().try_for_each(|(slot, _)| slot.link.refresh())?;
+        work(&mut loan.links())
+    })
 }
 
 /// Lends the textures to `work`: those to read, then those to write, each in the order given.

@@ -23,6 +23,7 @@ use crate::{Frame, FrameDesc, FrameMut, LinkOptions, Result, Texture};
 pub(super) const REMEDY: &str = "pick the physical device whose deviceUUID is Device::uuid()";
 
 pub(super) fn open(queue: &Queue, subject: Subject, options: &LinkOptions) -> Result<Texture> {
+    subject.check_usable_on(&queue.0.native)?;
     let adapter = &queue.0.native.adapter;
     let pairing = pair(options, &adapter.name, REMEDY, |gpus| Ok(by_uuid(gpus, adapter.uuid)))?;
     let (context, api) = Vulkan::shared(&queue.0, &pairing.device)?;
@@ -125,7 +126,8 @@ impl VulkanLink {
 impl Link for VulkanLink {
     /// An image or a buffer never changes its shape.
     fn refresh(&mut self) -> Result<()> {
-        self.api.queue.check_open()
+        self.api.queue.check_open()?;
+        self.subject.check_usable_on(&self.api.queue.native)
     }
 
     fn carrier(&mut self) -> &mut Carrier {

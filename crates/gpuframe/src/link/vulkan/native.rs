@@ -244,6 +244,26 @@ pub(super) struct Owned<T> {
     native: Arc<Native>,
 }
 
+impl<T> Owned<T> {
+    /// For what the caller holds, and may give to another queue than the one that made it.
+    pub fn check_usable_on(&self, native: &Arc<Native>) -> Result<()> {
+        if Arc::ptr_eq(&self.native, native) {
+            return Ok(());
+        }
+        ensure!(
+            lock(&self.native.objects).0.contains_key(&self.number),
+            Closed,
+            "the image or buffer went with the queue that created it, which was closed; create another"
+        );
+        ensure!(
+            self.native.handle() == native.handle(),
+            WrongContext,
+            "the image or buffer was created on another VkDevice; link it through a queue of that one"
+        );
+        Ok(())
+    }
+}
+
 impl<T> Deref for Owned<T> {
     type Target = T;
 

@@ -1,10 +1,13 @@
 //! What a link is to: one picture of an image, or pixels in a buffer.
 
+use std::sync::Arc;
+
 use ash::vk;
 use ash::vk::Handle;
 use vk::ImageLayout as Layout;
 
 use super::copy::Part;
+use super::native::Native;
 use super::submit::Owner;
 use super::{Buffer, Image};
 use crate::error::ensure;
@@ -102,6 +105,19 @@ impl Subject {
                 FrameDesc::new(part.storage.lent, part.size().0, part.size().1)
             }
             Self::Buffer { pixels, .. } => *pixels,
+        }
+    }
+
+    /// Refuses what we created, unless it is this device's and is still there.
+    pub fn check_usable_on(&self, native: &Arc<Native>) -> Result<()> {
+        match self {
+            Self::Image { image: Image { created: Some(it), .. }, .. } => {
+                it.handle.check_usable_on(native)
+            }
+            Self::Buffer { buffer: Buffer { created: Some(it), .. }, .. } => {
+                it.handle.check_usable_on(native)
+            }
+            _ => Ok(()),
         }
     }
 

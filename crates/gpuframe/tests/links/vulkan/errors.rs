@@ -152,6 +152,29 @@ pub fn closing_the_queue_destroys_all_and_fails_the_rest(b: &Bench) {
     assert_fails(queue.create_image(&rgba(1, 1)), Closed, "queue was closed");
 }
 
+pub fn what_another_device_made_or_a_closed_queue_destroyed_is_refused(b: &Bench) {
+    let (queue, pixels) = (&b.rig.gpu.queue, FrameDesc::new(Format::Gray8, 4, 4));
+    let link = |buffer| unsafe { queue.link_buffer(buffer, 0, pixels, &b.options()) };
+    let foreign = Headless::new(&b.device).unwrap();
+    let (image, buffer) = (
+        foreign.queue().create_image(&rgba(4, 4)).unwrap(),
+        foreign.queue().create_buffer(16, 0).unwrap(),
+    );
+    assert_fails(link(&buffer), WrongContext, "another VkDevice");
+    assert_fails(
+        unsafe { queue.link(&image, REST.as_raw(), &b.options()) },
+        WrongContext,
+        "another VkDevice",
+    );
+
+    let sibling = unsafe { Queue::new(&b.rig.gpu.desc) }.unwrap();
+    let buffer = sibling.create_buffer(16, 0).unwrap();
+    let mut texture = link(&buffer).unwrap();
+    sibling.close().unwrap();
+    assert_fails(texture.to_image(Format::Gray8), Closed, "the queue that created it");
+    assert_fails(link(&buffer), Closed, "the queue that created it");
+}
+
 pub fn a_headless_device_links_its_own_images(b: &Bench) {
     let headless = Headless::new(&b.device).unwrap();
     if b.is_direct() {

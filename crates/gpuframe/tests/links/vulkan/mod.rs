@@ -58,6 +58,7 @@ stamp! { Shared, vulkan::errors:
     shared a_lost_device_is_reported,
     shared running_out_of_memory_leaks_nothing,
     shared closing_the_queue_destroys_all_and_fails_the_rest,
+    shared what_another_device_made_or_a_closed_queue_destroyed_is_refused,
     shared a_headless_device_links_its_own_images,
 }
 stamp! { Shared, vulkan::imports:
