@@ -6,7 +6,8 @@ use pyo3::prelude::*;
 use smallvec::SmallVec;
 
 use crate::error::{Result, bail, ensure};
-use crate::frame::{Frame, Image, items};
+use crate::frame::{Frame, items};
+use crate::image::Image;
 use crate::link::Texture;
 use crate::options::{Keywords, TensorOptions, image_spec};
 use crate::source::FrameSet;

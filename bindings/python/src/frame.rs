@@ -1,6 +1,6 @@
-//! `Frame`, `Image` and `PlaneView`, and `frame()`.
+//! `Frame` and `PlaneView`, and `frame()`.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use gpuframe::held::{self, HeldFrame, Owner};
 use gpuframe::{ArrayImage, Format};
@@ -11,14 +11,14 @@ use smallvec::SmallVec;
 use crate::array::{Array, CurrentStream, Foreign, frame_of, frame_of_planes};
 use crate::convert::{self, Input, Target};
 use crate::device::{self, Device};
-use crate::error::{Result, bail, ensure};
+use crate::error::{Result, ensure};
 use crate::export::Export;
+use crate::image::{Download, Image};
 use crate::options::{Described, Keywords, TensorOptions, frame_desc};
 use crate::stream;
 use crate::tensor::Tensor;
 use crate::transform::Transform;
 use crate::values::{self, Handle, Object, named};
-use crate::wait::{self, lock};
 
 /// A view of pixels: an array's, an image's, a capture's or a lent texture's. See `frame()`.
 #[pyclass(frozen, subclass, extends = Array, module = "gpuframe")]
@@ -79,10 +79,6 @@ pub fn copy_of(held: &HeldFrame) -> gpuframe::Result<gpuframe::Image> {
         }
         false => held.device().upload(&reading.frame()),
     }
-}
-
-pub fn download(py: Python, held: &HeldFrame) -> Result<gpuframe::Image> {
-    Download::finish(py, py.detach(|| held.read()?.frame().download())?)
 }
 
 impl From<HeldFrame> for Frame {
@@ -385,8 +381,7 @@ impl Frame {
 
     /// Starts copying the pixels to host memory, and does not wait.
     fn download(&self, py: Python) -> Result<Download> {
-        let held = self.held(py)?;
-        Ok(Download(Mutex::new(Some(py.detach(|| held.read()?.frame().download())?))))
+        Download::start(py, &self.held(py)?)
     }
 
     /// Hands the memory to your own CUDA code on `stream`, by default CUDA's legacy one.
@@ -409,57 +404,6 @@ impl Frame {
     }
 }
 
-/// Pitched pixels from the device's pool, at first all zero; by default on the first GPU.
-///
-/// The memory is reused only once the image and all arrays made of it are gone.
-#[pyclass(frozen, extends = Frame, module = "gpuframe")]
-pub struct Image {
-    pub transform: Mutex<gpuframe::Transform>,
-}
-
-impl Image {
-    fn init(frame: Frame, transform: gpuframe::Transform) -> PyClassInitializer<Self> {
-        frame.init().add_subclass(Self { transform: Mutex::new(transform) })
-    }
-
-    pub fn of(py: Python, image: gpuframe::Image) -> Result<Bound<Self>> {
-        let transform = *image.transform();
-        Self::viewing(py, image.into(), transform)
-    }
-
-    pub fn viewing(
-        py: Python,
-        held: HeldFrame,
-        transform: gpuframe::Transform,
-    ) -> Result<Bound<Self>> {
-        Ok(Bound::new(py, Self::init(held.into(), transform))?)
-    }
-}
-
-#[pymethods]
-impl Image {
-    #[new]
-    #[pyo3(signature = (size, format, *, device = None, **options))]
-    fn new(
-        size: &Object,
-        format: &Object,
-        device: Option<&Object>,
-        options: Option<&Keywords>,
-    ) -> Result<PyClassInitializer<Self>> {
-        let (py, desc) = (size.py(), frame_desc(size, format, options)?);
-        let device = device::or_cuda(py, device)?;
-        let image = py.detach(|| gpuframe::Image::new(&device, desc))?;
-        let transform = *image.transform();
-        Ok(Self::init(HeldFrame::from(image).into(), transform))
-    }
-
-    /// Maps its coordinates back to the frame that it was last converted from.
-    #[getter]
-    fn transform(&self) -> Transform {
-        Transform(*lock(&self.transform))
-    }
-}
-
 /// One plane of a frame: (rows, columns), or (rows, columns, 2) for pairs of chroma.
 #[pyclass(frozen, extends = Array, module = "gpuframe")]
 pub struct PlaneView {
@@ -470,34 +414,5 @@ pub struct PlaneView {
 impl PlaneView {
     pub fn parts(&self) -> (&Frame, usize) {
         (self.frame.get(), self.index)
-    }
-}
-
-/// A copy on its way to host memory. It may be dropped at any time.
-#[pyclass(frozen, module = "gpuframe")]
-pub struct Download(Mutex<Option<gpuframe::Download>>);
-
-impl Download {
-    fn finish(py: Python, download: gpuframe::Download) -> Result<gpuframe::Image> {
-        wait::until(py, || download.is_done())?;
-        Ok(py.detach(|| download.wait())?)
-    }
-}
-
-#[pymethods]
-impl Download {
-    /// Whether `wait` would return at once.
-    #[getter]
-    fn is_done(&self) -> bool {
-        lock(&self.0).as_ref().is_none_or(gpuframe::Download::is_done)
-    }
-
-    /// Waits for the copy, and gives it as an image on the CPU device. It can be taken once.
-    fn wait<'py>(&self, py: Python<'py>) -> Result<Bound<'py, Image>> {
-        wait::until(py, || self.is_done())?;
-        let Some(download) = lock(&self.0).take() else {
-            bail!(Closed, "the download was taken already; keep the image that wait gave");
-        };
-        Image::of(py, Self::finish(py, download)?)
     }
 }

@@ -11,6 +11,7 @@ mod device;
 mod error;
 mod export;
 mod frame;
+mod image;
 mod kernel;
 mod link;
 mod ops;
@@ -41,7 +42,8 @@ mod native {
         convert::Convert,
         device::Device,
         export::Export,
-        frame::{Download, Frame, Image, PlaneView, view_as_frame},
+        frame::{Frame, PlaneView, view_as_frame},
+        image::{Download, Image},
         kernel::Kernel,
         link::{Context, Loan, Ring, Texture, gl::gl, vulkan::vulkan},
         ops::ops,

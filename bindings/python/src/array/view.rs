@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::pixels::channels_of;
 use crate::error::{Failure, Result};
-use crate::{frame, wait};
+use crate::{image, wait};
 
 /// Memory that is handed to a consumer, and kept for it.
 pub struct View {
@@ -92,7 +92,7 @@ impl Memory {
 
     fn downloaded(self, py: Python) -> Result<Self> {
         Ok(match self {
-            Self::Frame(frame, plane) => Self::Frame(frame::download(py, &frame)?.into(), plane),
+            Self::Frame(frame, plane) => Self::Frame(image::download(py, &frame)?.into(), plane),
             Self::Tensor(tensor) => {
                 // The copy's own wait cannot be interrupted, so the long one comes first.
                 let stream = tensor.device().stream();

@@ -1,0 +1,102 @@
+//! `Image`, and the `Download` that gives one on the host.
+
+use std::sync::Mutex;
+
+use gpuframe::held::HeldFrame;
+use pyo3::prelude::*;
+
+use crate::device;
+use crate::error::{Result, bail};
+use crate::frame::Frame;
+use crate::options::{Keywords, frame_desc};
+use crate::transform::Transform;
+use crate::values::Object;
+use crate::wait::{self, lock};
+
+/// Pitched pixels from the device's pool, at first all zero; by default on the first GPU.
+///
+/// The memory is reused only once the image and all arrays made of it are gone.
+#[pyclass(frozen, extends = Frame, module = "gpuframe")]
+pub struct Image {
+    pub transform: Mutex<gpuframe::Transform>,
+}
+
+impl Image {
+    fn init(frame: Frame, transform: gpuframe::Transform) -> PyClassInitializer<Self> {
+        frame.init().add_subclass(Self { transform: Mutex::new(transform) })
+    }
+
+    pub fn of(py: Python, image: gpuframe::Image) -> Result<Bound<Self>> {
+        let transform = *image.transform();
+        Self::viewing(py, image.into(), transform)
+    }
+
+    pub fn viewing(
+        py: Python,
+        held: HeldFrame,
+        transform: gpuframe::Transform,
+    ) -> Result<Bound<Self>> {
+        Ok(Bound::new(py, Self::init(held.into(), transform))?)
+    }
+}
+
+#[pymethods]
+impl Image {
+    #[new]
+    #[pyo3(signature = (size, format, *, device = None, **options))]
+    fn new(
+        size: &Object,
+        format: &Object,
+        device: Option<&Object>,
+        options: Option<&Keywords>,
+    ) -> Result<PyClassInitializer<Self>> {
+        let (py, desc) = (size.py(), frame_desc(size, format, options)?);
+        let device = device::or_cuda(py, device)?;
+        let image = py.detach(|| gpuframe::Image::new(&device, desc))?;
+        let transform = *image.transform();
+        Ok(Self::init(HeldFrame::from(image).into(), transform))
+    }
+
+    /// Maps its coordinates back to the frame that it was last converted from.
+    #[getter]
+    fn transform(&self) -> Transform {
+        Transform(*lock(&self.transform))
+    }
+}
+
+pub fn download(py: Python, held: &HeldFrame) -> Result<gpuframe::Image> {
+    Download::finish(py, py.detach(|| held.read()?.frame().download())?)
+}
+
+/// A copy on its way to host memory. It may be dropped at any time.
+#[pyclass(frozen, module = "gpuframe")]
+pub struct Download(Mutex<Option<gpuframe::Download>>);
+
+impl Download {
+    pub fn start(py: Python, held: &HeldFrame) -> Result<Self> {
+        Ok(Self(Mutex::new(Some(py.detach(|| held.read()?.frame().download())?))))
+    }
+
+    fn finish(py: Python, download: gpuframe::Download) -> Result<gpuframe::Image> {
+        wait::until(py, || download.is_done())?;
+        Ok(py.detach(|| download.wait())?)
+    }
+}
+
+#[pymethods]
+impl Download {
+    /// Whether `wait` would return at once.
+    #[getter]
+    fn is_done(&self) -> bool {
+        lock(&self.0).as_ref().is_none_or(gpuframe::Download::is_done)
+    }
+
+    /// Waits for the copy, and gives it as an image on the CPU device. It can be taken once.
+    fn wait<'py>(&self, py: Python<'py>) -> Result<Bound<'py, Image>> {
+        wait::until(py, || self.is_done())?;
+        let Some(download) = lock(&self.0).take() else {
+            bail!(Closed, "the download was taken already; keep the image that wait gave");
+        };
+        Image::of(py, Self::finish(py, download)?)
+    }
+}
