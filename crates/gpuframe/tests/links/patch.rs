@@ -1,14 +1,20 @@
 //! Replaces methods of one COM object, to watch its calls or to answer for it.
 //!
 //! It is sound because a patch keeps its object alive, and each method has its slot's signature.
+//! Another thread may be in a patched call as the patch goes, so nothing that the call reads is freed.
 #![allow(clippy::undocumented_unsafe_blocks, reason = "stated once, above")]
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ops::Range;
+use std::sync::Mutex;
 
 use windows::Win32::Foundation::E_NOINTERFACE;
+use windows::Win32::Graphics::Dxgi::{CreateDXGIFactory1, IDXGIFactory1};
 use windows::core::{GUID, HRESULT, IUnknown, IUnknown_Vtbl, Interface};
+
+use crate::d3d11::raw::references;
 
 /// A C++ object keeps more than its interface in its table, on both sides of it.
 const BEFORE: usize = 2;
@@ -22,12 +28,11 @@ macro_rules! slot {
 }
 pub(crate) use slot;
 
+/// The address of each object that has been patched, and of its own table.
+static OWN_TABLES: Mutex<BTreeMap<Word, Word>> = Mutex::new(BTreeMap::new());
+
 /// Dropping it gives the object its own table back.
-pub struct Patch {
-    object: IUnknown,
-    /// The address of the object's own table, and then the copy.
-    table: Vec<usize>,
-}
+pub struct Patch(IUnknown);
 
 impl Patch {
     pub fn new(
@@ -37,13 +42,13 @@ impl Patch {
         let raw = object.as_raw();
         unsafe {
             let own = *raw.cast::<*const usize>();
-            let copy = std::slice::from_raw_parts(own.sub(BEFORE), BEFORE + AFTER);
-            let mut table = [&[own as usize], copy].concat();
+            let table = std::slice::from_raw_parts(own.sub(BEFORE), BEFORE + AFTER).to_vec().leak();
             for (slot, method) in methods {
-                table[1 + BEFORE + slot] = method as usize;
+                table[BEFORE + slot] = method as usize;
             }
-            *raw.cast() = table.as_ptr().add(1 + BEFORE);
-            Self { object: IUnknown::from_raw_borrowed(&raw).unwrap().clone(), table }
+            OWN_TABLES.lock().unwrap().insert(raw as Word, own as Word);
+            *raw.cast() = table.as_ptr().add(BEFORE);
+            Self(IUnknown::from_raw_borrowed(&raw).unwrap().clone())
         }
     }
 
@@ -66,7 +71,8 @@ impl Patch {
 
 impl Drop for Patch {
     fn drop(&mut self) {
-        unsafe { *self.object.as_raw().cast() = self.table[0] };
+        let raw = self.0.as_raw();
+        unsafe { *raw.cast() = own_table::<Word>(raw as Word) };
     }
 }
 
@@ -102,6 +108,19 @@ unsafe extern "system" fn deny<T: Interface>(
     unsafe { ((*own_table::<IUnknown_Vtbl>(this as Word)).QueryInterface)(this, id, out) }
 }
 
-unsafe fn own_table<T>(patched: Word) -> *const T {
-    unsafe { *(*(patched as *const *const *const T)).sub(1 + BEFORE) }
+fn own_table<T>(patched: Word) -> *const T {
+    OWN_TABLES.lock().unwrap()[&patched] as *const T
+}
+
+#[test]
+fn a_call_that_outlasts_its_patch_reaches_the_object() {
+    const ADD: usize = slot!(IUnknown_Vtbl, AddRef);
+    let object: IDXGIFactory1 = unsafe { CreateDXGIFactory1() }.unwrap();
+    let (unknown, before): (&IUnknown, _) = ((&object).into(), references(&object));
+    let patch = Patch::watch(unknown, ADD..ADD + 1);
+    let add = unknown.vtable().AddRef;
+    drop(patch);
+    unsafe { add(object.as_raw()) };
+    let _added = unsafe { IUnknown::from_raw(object.as_raw()) };
+    assert_eq!(references(&object), before + 1);
 }

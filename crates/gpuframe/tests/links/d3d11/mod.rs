@@ -8,7 +8,7 @@ mod drawn;
 mod hostile;
 mod lock;
 mod pools;
-mod raw;
+pub mod raw;
 mod refusals;
 mod rig;
 mod swap_chains;
