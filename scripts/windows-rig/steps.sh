@@ -5,10 +5,13 @@ failed=()
 
 # step NAME COMMAND...
 step() {
-    local name=$1 start=$SECONDS
+    local name=$1 start=$SECONDS log
     shift
+    log=$(mktemp)
     echo "== $name"
-    "$@" || failed+=("$name (status $?)")
+    # The verdict repeats a failure's last lines, which a long log would bury.
+    "$@" 2>&1 | tee "$log" || failed+=("$name (status $?)"$'\n'"$(grep -v 'skipped ' "$log" | tail -n 12 || true)")
+    rm "$log"
     echo "== $name took $((SECONDS - start)) s"
 }
 

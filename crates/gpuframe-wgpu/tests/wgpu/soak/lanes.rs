@@ -52,7 +52,8 @@ impl Pending {
         colour: [u8; 4],
         size: Size,
     ) -> gpuframe::Result<()> {
-        let download = frame.to_image(Format::Rgba8)?.frame().download()?;
+        // On the device's stream, the download would order an EGL frame's return by accident.
+        let download = frame.to_image(Format::Rgba8)?.frame().on(frame.stream())?.download()?;
         self.0.push_back((download, number, colour, size));
         Ok(())
     }
