@@ -17,6 +17,7 @@ internal sealed class Pump : IDisposable
     private nint _window;
     private (uint Width, uint Height) _size, _toldSize;
     private long _lastBusy, _lastResized;
+    private long? _firstRefused;
     private bool _isTicking;
     private volatile bool _isDisposed;
 
@@ -61,6 +62,7 @@ internal sealed class Pump : IDisposable
         if (window == 0)
         {
             SetTicking(false);
+            _firstRefused = null;
             // Before the presenter lets go, so that the device ends on its thread and not on this one.
             _ = Image.TryLock(TimeSpan.Zero);
             Image.SetBackBuffer(D3DResourceType.IDirect3DSurface9, IntPtr.Zero);
@@ -172,10 +174,20 @@ internal sealed class Pump : IDisposable
         }
     }
 
+    /// <summary>Whether the back buffer may be written. The image must be unlocked either way.</summary>
+    private bool TryLock()
+    {
+        // WPF refuses while its thread copies the last frame. If it drops that copy, as it can when the machine sleeps, it
+        // refuses until it is given another.
+        long now = Stopwatch.GetTimestamp();
+        bool isLocked = Image.TryLock(TimeSpan.Zero) || now - _firstRefused > 5 * Stopwatch.Frequency;
+        _firstRefused = isLocked ? null : _firstRefused ?? now;
+        return isLocked;
+    }
+
     private gf_back_buffer TakeUnderLock(Presenter presenter)
     {
-        // It fails while WPF's thread copies the last frame, and must be unlocked even then.
-        bool isLocked = Image.TryLock(TimeSpan.Zero);
+        bool isLocked = TryLock();
         try
         {
             gf_back_buffer buffer = isLocked ? presenter.Take() : default;

@@ -49,6 +49,21 @@ internal static class Losses
     }
 
     [Test]
+    public static void FramesGoOnAfterWpfForgetsToUnlock()
+    {
+        using var scene = new Scene();
+        scene.Show(Cuda(), 1);
+        scene.Await(Numbered(1));
+        Eventually(() => Equal(Ui(() => Field(Field(scene.View, "_pump"), "_isTicking")), false));
+        // What is left when WPF's thread drops a copy, and so never says that it is done.
+        var canWrite = (ManualResetEvent)Field(scene.Image, "_canWriteEvent");
+        Expect(canWrite.Reset());
+        scene.Show(Cuda(), 2);
+        scene.Await(Numbered(2));
+        Eventually(() => Expect(canWrite.WaitOne(0)));
+    }
+
+    [Test]
     public static void ASecondRefusalRaisesFailedAndTheViewKeepsTrying()
     {
         using var scene = new Scene();
