@@ -24,6 +24,8 @@ impl Status {
     /// From an EGL stream, only that no frame came.
     #[cfg(not(windows))]
     pub const LAUNCH_TIMEOUT: Self = Self(702);
+    #[cfg(windows)]
+    pub const NOT_SUPPORTED: Self = Self(801);
     pub const CAPTURE_IMPLICIT: Self = Self(906);
 
     #[inline]

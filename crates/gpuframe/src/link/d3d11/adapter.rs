@@ -97,7 +97,7 @@ impl Adapter {
     pub fn find_among(&self, gpus: &[GpuInfo]) -> Result<Option<usize>> {
         let mut found = Ok(None);
         for gpu in gpus {
-            match self.ask(gpu) {
+            match self.is(gpu) {
                 Ok(true) => return Ok(Some(gpu.ordinal)),
                 answer => found = found.and(answer.map(|_| None)),
             }
@@ -105,19 +105,18 @@ impl Adapter {
         found
     }
 
-    pub fn is(&self, gpu: &GpuInfo) -> bool {
-        self.ask(gpu).unwrap_or(false)
-    }
-
-    fn ask(&self, gpu: &GpuInfo) -> Result<bool> {
+    pub fn is(&self, gpu: &GpuInfo) -> Result<bool> {
         type GetLuid = unsafe extern "system" fn(*mut [u32; 2], *mut c_uint, c_int) -> sys::Status;
         let (mut luid, mut nodes) = ([0; 2], 0);
         // SAFETY: the entry point has this type, and the out-pointers are valid.
-        unsafe {
+        let status = unsafe {
             sys::driver()?.extra::<GetLuid>("cuDeviceGetLuid")?(&mut luid, &mut nodes, gpu.handle)
-                .check("cuDeviceGetLuid")?;
+        };
+        // A GPU that Windows does not drive, as in TCC mode, has no LUID.
+        if status == sys::Status::NOT_SUPPORTED {
+            return Ok(false);
         }
-        Ok(luid == self.luid)
+        status.check("cuDeviceGetLuid").map(|()| luid == self.luid)
     }
 }
 
@@ -157,16 +156,19 @@ impl fmt::Debug for OwnedDevice {
 pub fn create_device(device: &Device) -> Result<OwnedDevice> {
     during("d3d11::create_device", || {
         let adapters = Adapter::all()?;
-        let Some(adapter) =
-            adapters.iter().find(|adapter| device.gpu().is_none_or(|gpu| adapter.is(gpu.info)))
-        else {
-            bail!(
-                WrongDevice,
-                "{device} ({}) is none of Direct3D's adapters {:?}; a GPU in TCC mode has no graphics, so use another or switch it to WDDM",
-                device.name(),
-                adapters.iter().map(|adapter| &adapter.name).collect::<Vec<_>>()
-            );
-        };
-        Ok(OwnedDevice { device: adapter.create_device()?, adapter: adapter.name.clone() })
+        for adapter in &adapters {
+            if device.gpu().map_or(Ok(true), |gpu| adapter.is(gpu.info))? {
+                return Ok(OwnedDevice {
+                    device: adapter.create_device()?,
+                    adapter: adapter.name.clone(),
+                });
+            }
+        }
+        bail!(
+            WrongDevice,
+            "{device} ({}) is none of Direct3D's adapters {:?}; a GPU in TCC mode has no graphics, so use another or switch it to WDDM",
+            device.name(),
+            adapters.iter().map(|adapter| &adapter.name).collect::<Vec<_>>()
+        )
     })
 }

@@ -163,6 +163,10 @@ pub fn a_device_is_made_on_cudas_adapter_or_not_at_all(b: &Bench) {
     }
     assert_eq!(d3d11::create_device(&Device::cpu()).unwrap().adapter_name(), b.rig.name);
     stand_in::foreign_adapter(false);
+    stand_in::fail("cuDeviceGetLuid", status::UNKNOWN, 0, 1);
+    assert_fails(d3d11::create_device(&b.device), ErrorCode::Driver, "cuDeviceGetLuid");
+    stand_in::fail("cuDeviceGetLuid", status::NOT_SUPPORTED, 0, 1);
+    assert_fails(d3d11::create_device(&b.device), ErrorCode::WrongDevice, "TCC");
 }
 
 /// No call removes a device, so this one only says that it was.

@@ -33,10 +33,10 @@ pub(in crate::source) fn open(target: Target, options: &SourceOptions) -> Result
         return Err(super::no_screen(index, &monitors()?));
     };
     monitor.area.check(options.region)?;
-    let own = || gpus().ok()?.iter().find(|gpu| monitor.adapter.is(gpu)).map(|gpu| gpu.ordinal);
-    let device = options.device.clone().map_or_else(|| Device::cuda(own().unwrap_or(0)), Ok)?;
+    let own = || Device::cuda(monitor.adapter.find_among(gpus()?)?.unwrap_or(0));
+    let device = options.device.clone().map_or_else(own, Ok)?;
     // Only the adapter that drives a screen can duplicate it; the other API crosses adapters itself.
-    let reason = if device.gpu().is_some_and(|gpu| !monitor.adapter.is(gpu.info)) {
+    let reason = if !device.gpu().map_or(Ok(true), |gpu| monitor.adapter.is(gpu.info))? {
         format!("the screen is on {}, from which Windows copies it", monitor.adapter.name)
     } else {
         match duplication::open(&monitor, &device, options) {
