@@ -41,6 +41,7 @@ pub unsafe fn cuArray3DGetDescriptor_v2(desc: *mut ArrayDesc, array: Handle) -> 
 pub fn cuArrayDestroy(array: Handle) -> Outcome {
     find_array(array)?;
     lock(&ARRAYS).remove(&array);
+    super::order::forget(array);
     Ok(())
 }
 

@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use super::order::Clock;
+use super::order::{self, Clock};
 use crate::abi::{self, Handle};
 use crate::entry::current_context;
 use crate::fault::{self, Fault, Outcome, get, misuse, put, require};
@@ -52,6 +52,7 @@ impl Block {
 impl Drop for Block {
     fn drop(&mut self) {
         USED.fetch_sub(self.layout.size(), Ordering::Relaxed);
+        order::forget(self.address);
         // SAFETY: it came from the allocator with this layout.
         unsafe { std::alloc::dealloc(self.address as *mut u8, self.layout) }
     }

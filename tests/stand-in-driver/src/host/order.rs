@@ -24,8 +24,9 @@ pub fn follow(later: Handle, earlier: Handle) {
     }
 }
 
-pub fn forget(event: Handle) {
-    lock(&CLOCKS).remove(&event);
+/// For a stream, an event, or the memory of an EGL frame, whose address may come again.
+pub fn forget(handle: Handle) {
+    lock(&CLOCKS).remove(&handle);
 }
 
 /// Notes one piece of work on `stream` that reaches these blocks.

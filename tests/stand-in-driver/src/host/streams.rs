@@ -16,7 +16,8 @@ pub unsafe fn cuStreamCreate(stream: *mut Handle, flags: u32) -> Outcome {
     put(stream, new_handle())
 }
 
-pub fn cuStreamDestroy_v2(_stream: Handle) -> Outcome {
+pub fn cuStreamDestroy_v2(stream: Handle) -> Outcome {
+    order::forget(stream);
     Ok(())
 }
 
