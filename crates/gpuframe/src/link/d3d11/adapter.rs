@@ -112,7 +112,7 @@ impl Adapter {
         let status = unsafe {
             sys::driver()?.extra::<GetLuid>("cuDeviceGetLuid")?(&mut luid, &mut nodes, gpu.handle)
         };
-        // A GPU that Windows does not drive, as in TCC mode, has no LUID.
+        // Taken as a GPU with no LUID. NVIDIA does not say what one in TCC mode answers.
         if status == sys::Status::NOT_SUPPORTED {
             return Ok(false);
         }
