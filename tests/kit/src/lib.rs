@@ -67,7 +67,8 @@ pub fn soak_frames() -> u32 {
     std::env::var("GPUFRAME_SOAK").map_or(1200, |text| text.parse().expect("a number"))
 }
 
-/// The CPU, and the first GPU unless it is skipped.
+/// The CPU, and the first GPU unless it is skipped. Where the stand-in poses as Mesa, the CPU would only
+/// repeat the run without it, and is left out.
 pub fn devices() -> Vec<Device> {
-    [Device::cpu()].into_iter().chain(cuda()).collect()
+    (!stand_in::poses_as_mesa()).then(Device::cpu).into_iter().chain(cuda()).collect()
 }

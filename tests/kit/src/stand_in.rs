@@ -1,6 +1,6 @@
 //! Controls for the stand-in CUDA driver of `tests/stand-in-driver`.
 //!
-//! All but [`present`] panic without it. Settings and violations belong to the calling thread, so
+//! All but [`present`] and [`poses_as_mesa`] panic without it. Settings and violations belong to the calling thread, so
 //! tests that run side by side do not disturb each other.
 
 use std::ffi::{CStr, CString, c_char};
@@ -28,7 +28,7 @@ pub mod status {
 pub struct Live {
     /// Device and pinned memory, including what the library's pools hold.
     pub allocations: usize,
-    /// Registered Direct3D resources.
+    /// Registered resources, and imported memory.
     pub registrations: usize,
     /// Those of them that are mapped.
     pub mapped: usize,
@@ -36,7 +36,7 @@ pub struct Live {
     pub texture_objects: usize,
     /// Surface objects.
     pub surface_objects: usize,
-    /// Events.
+    /// Events, and imported semaphores.
     pub events: usize,
     /// Streams.
     pub streams: usize,
@@ -73,6 +73,11 @@ macro_rules! control {
 pub fn present() -> bool {
     // SAFETY: the export is not called.
     unsafe { export::<unsafe extern "system" fn()>("standInLive") }.is_some()
+}
+
+/// Whether it is the GPU of Mesa's software drivers, as under `scripts/stand-in --mesa`.
+pub fn poses_as_mesa() -> bool {
+    std::env::var_os("GPUFRAME_STAND_IN_MESA").is_some()
 }
 
 /// Lets `skip` of this thread's calls to an entry point through, and answers the next `times`

@@ -123,4 +123,56 @@ pub struct EglFrame {
     pub array_format: u32,
 }
 
+/// `CUDA_EXTERNAL_MEMORY_HANDLE_DESC`.
+#[cfg(not(windows))]
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct MemoryHandleDesc {
+    pub kind: u32,
+    pub handle: [Handle; 2],
+    pub size: u64,
+    pub flags: u32,
+    pub reserved: [u32; 16],
+}
+
+/// `CUDA_EXTERNAL_MEMORY_BUFFER_DESC`, with its flags among the reserved words.
+#[cfg(not(windows))]
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct MappedBufferDesc {
+    pub offset: u64,
+    pub size: u64,
+    pub reserved: [u32; 17],
+}
+
+/// `CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC`.
+#[cfg(not(windows))]
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct MappedArrayDesc {
+    pub offset: u64,
+    pub array: ArrayDesc,
+    pub levels: u32,
+    pub reserved: [u32; 16],
+}
+
+/// `CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC`, likewise.
+#[cfg(not(windows))]
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct SemaphoreHandleDesc {
+    pub kind: u32,
+    pub handle: [Handle; 2],
+    pub reserved: [u32; 17],
+}
+
+/// The parameters of a timeline's signal, or of a wait for it.
+#[cfg(not(windows))]
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct SemaphoreParams {
+    pub value: u64,
+    pub reserved: [u64; 17],
+}
+
 const _: () = assert!(size_of::<Copy2d>() == 128 && size_of::<ResourceDesc>() == 144);

@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::abi::{ArrayDesc, Copy2d, Handle, ResourceDesc, TextureDesc};
 use crate::fault::{self, Fault, Outcome, require};
+#[cfg(windows)]
+use crate::relay;
 use crate::trouble::{self, Class};
 #[cfg(not(windows))]
-use crate::{abi::EglFrame, egl, egl as interop};
-use crate::{checked, controls, host};
-#[cfg(windows)]
-use crate::{interop, relay};
+use crate::{abi, abi::EglFrame, egl, mesa};
+use crate::{checked, controls, host, interop};
 
 /// What must come before a call.
 #[derive(PartialEq, PartialOrd)]
@@ -184,6 +184,17 @@ entry_points! {
         Context interop cuGraphicsMapResources(count: u32, resources: *const Handle, stream: Handle);
         Context interop cuGraphicsUnmapResources(count: u32, resources: *const Handle, stream: Handle);
         Context interop cuGraphicsSubResourceGetMappedArray(array: *mut Handle, resource: Handle, layer: u32, level: u32);
+        #[cfg(not(windows))] Context interop cuGraphicsGLRegisterImage(resource: *mut Handle, name: u32, target: u32, flags: u32);
+        #[cfg(not(windows))] Context mesa cuImportExternalMemory(memory: *mut Handle, desc: *const abi::MemoryHandleDesc);
+        #[cfg(not(windows))] Context mesa cuDestroyExternalMemory(memory: Handle);
+        #[cfg(not(windows))] Context mesa cuExternalMemoryGetMappedBuffer(address: *mut Handle, memory: Handle, desc: *const abi::MappedBufferDesc);
+        #[cfg(not(windows))] Context mesa cuExternalMemoryGetMappedMipmappedArray(levels: *mut Handle, memory: Handle, desc: *const abi::MappedArrayDesc);
+        #[cfg(not(windows))] Context mesa cuMipmappedArrayGetLevel(array: *mut Handle, levels: Handle, level: u32);
+        #[cfg(not(windows))] Context mesa cuMipmappedArrayDestroy(levels: Handle);
+        #[cfg(not(windows))] Context mesa cuImportExternalSemaphore(semaphore: *mut Handle, desc: *const abi::SemaphoreHandleDesc);
+        #[cfg(not(windows))] Context mesa cuDestroyExternalSemaphore(semaphore: Handle);
+        #[cfg(not(windows))] Context mesa cuWaitExternalSemaphoresAsync(semaphores: *const Handle, params: *const abi::SemaphoreParams, count: u32, stream: Handle);
+        #[cfg(not(windows))] Context mesa cuSignalExternalSemaphoresAsync(semaphores: *const Handle, params: *const abi::SemaphoreParams, count: u32, stream: Handle);
         #[cfg(not(windows))] Context egl cuGraphicsEGLRegisterImage(resource: *mut Handle, image: *const EglFrame, flags: u32);
         #[cfg(not(windows))] Context egl cuGraphicsResourceGetMappedEglFrame(frame: *mut EglFrame, resource: Handle, layer: u32, level: u32);
         #[cfg(not(windows))] Context egl cuEGLStreamConsumerConnect(connection: *mut Handle, egl: Handle);

@@ -1,9 +1,9 @@
-//! A strict stand-in for `nvcuda.dll` under Wine, and for `libcuda.so.1` and the streams of `libEGL.so.1`
-//! on Linux. It is never shipped.
+//! A strict stand-in for `nvcuda.dll` under Wine, and for `libcuda.so.1` on Linux, with either the streams
+//! of `libEGL.so.1` or Mesa's OpenGL and Vulkan. It is never shipped.
 //!
-//! A call comes in through `entry`. Direct3D calls go to `interop`, which copies between real
-//! Direct3D resources and ordinary CUDA arrays, and EGL's to `egl`. Calls that make or use objects pass `checked`.
-//! Beneath both is the backend: `host`, or with `GPUFRAME_STAND_IN_RELAY=1`, Linux's real driver
+//! A call comes in through `entry`. Direct3D's and OpenGL's go to `interop`, which copies between real
+//! resources and ordinary CUDA arrays; EGL's go to `egl`, and Vulkan's to `mesa`. Calls that make or use
+//! objects pass `checked`. Beneath them is the backend: `host`, or with `GPUFRAME_STAND_IN_RELAY=1`, Linux's real driver
 //! through `relay`. `gpuframe_testkit::stand_in` wraps `controls`.
 //!
 //! # Safety
@@ -23,9 +23,10 @@ mod egl;
 mod entry;
 mod fault;
 mod host;
-#[cfg(windows)]
 mod interop;
 mod ledger;
+#[cfg(not(windows))]
+mod mesa;
 #[cfg(windows)]
 mod relay;
 mod trouble;

@@ -101,7 +101,7 @@ pub fn other_threads_may_submit_meanwhile(b: &Bench) {
 }
 
 pub fn per_pixel_functions_run_in_the_queue(b: &Bench) {
-    if !b.is_direct() || gpuframe_testkit::nvrtc().is_none() {
+    if !b.is_real() || gpuframe_testkit::nvrtc().is_none() {
         return;
     }
     b.each([true, false], |shared| {
@@ -118,7 +118,7 @@ pub fn per_pixel_functions_run_in_the_queue(b: &Bench) {
 }
 
 pub fn a_kernel_gives_the_same_pixels_on_either_device(b: &Bench) {
-    if !b.is_direct() {
+    if !b.is_real() {
         return;
     }
     const PTX: &[u8] = include_bytes!("../../../gpuframe/tests/links/vulkan/kernels.ptx");

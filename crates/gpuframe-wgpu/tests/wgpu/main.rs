@@ -5,6 +5,7 @@
 mod common {
     pub mod bench;
     pub mod conformance;
+    pub mod faults;
     pub mod heap;
     pub mod picture;
     pub mod rig;
@@ -32,7 +33,7 @@ mod common {
         mod spy;
     }
 }
-use common::{bench, conformance, heap, picture, rig, table};
+use common::{bench, conformance, faults, heap, picture, rig, table};
 
 mod devices;
 mod resources;
@@ -60,6 +61,9 @@ conformance::stamp! { Shared, devices:
     shared other_threads_may_submit_meanwhile,
     shared per_pixel_functions_run_in_the_queue,
     shared a_kernel_gives_the_same_pixels_on_either_device,
+}
+conformance::stamp! { Shared, faults:
+    alone any_call_may_fail_and_nothing_is_left_behind,
 }
 conformance::stamp! { Shared, resources:
     shared new_textures_read_as_zero_and_keep_what_is_written,

@@ -6,7 +6,7 @@ use gpuframe_wgpu::{create_buffer, create_texture, link_buffer, link_with};
 use wgpu::{BufferDescriptor, BufferUsages, StoreOp, TextureFormat as F, TextureUsages as Usage};
 
 use crate::Bench;
-use crate::bench::assert_fails;
+use crate::bench::{assert_fails, stall};
 use crate::picture::{Picture, RGBA8, SIZE};
 use crate::rig::{Common, Rig};
 use crate::textures::{Kind, Target, describe};
@@ -95,10 +95,7 @@ pub fn a_ring_gives_every_frame_in_order(b: &Bench) {
         b.rig.clear(&targets[ring.acquire().unwrap()], [f32::from(n) / 255.0; 4]);
         if ring.unread() == 3 {
             batches.push(ring.read(|frames| {
-                if b.device.is_cuda() {
-                    // SAFETY: the suite runs on the first GPU.
-                    unsafe { gpuframe_testkit::raw::stall(frames[0].stream().as_raw(), 3) };
-                }
+                stall(frames[0].stream(), 3);
                 convert.run(frames)
             }));
         }

@@ -295,6 +295,7 @@ impl<const SHARED: bool> Rig for WgpuRig<SHARED> {
 
     fn is_on_cuda_gpu(&self) -> bool {
         gpuframe::Device::cuda(0).is_ok_and(|cuda| cuda.name() == self.adapter())
+            || gpuframe_testkit::stand_in::poses_as_mesa()
     }
 
     fn kind(&self, common: Common) -> Kind {

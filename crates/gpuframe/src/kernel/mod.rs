@@ -51,7 +51,7 @@ pub(crate) struct Program {
     pub code: Vec<u8>,
     /// The `__global__` function's own name.
     pub symbol: CString,
-    entry: String,
+    pub entry: String,
     signature: Signature,
     loaded: Mutex<Loaded>,
 }

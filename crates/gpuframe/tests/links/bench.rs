@@ -5,8 +5,8 @@ use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{PoisonError, RwLock};
 
-use gpuframe::{Device, ErrorCode, LinkOptions, Result, Texture};
-use gpuframe_testkit::{devices, need};
+use gpuframe::{Device, ErrorCode, LinkOptions, Result, Stream, Texture};
+use gpuframe_testkit::{devices, need, stand_in};
 
 use crate::picture::{Picture, SIZE};
 use crate::rig::{Common, Rig};
@@ -24,7 +24,7 @@ pub struct Bench<'a, R> {
 
 pub fn shared<R: Rig>(test: impl Fn(&Bench<R>)) {
     // NVIDIA's driver can deadlock when one thread makes a device as another frees an in-queue kernel.
-    if matches!(R::API, "vulkan" | "wgpu") && Device::cuda(0).is_ok() {
+    if matches!(R::API, "vulkan" | "wgpu") && Device::cuda(0).is_ok() && !stand_in::present() {
         return alone(test);
     }
     let _lock = PROCESS.read().unwrap_or_else(PoisonError::into_inner);
@@ -84,10 +84,15 @@ impl<R: Rig> Bench<'_, R> {
     }
 
     /// Whether the device is a GPU whose driver can be told how to answer.
-    #[cfg(windows)]
     pub fn is_scripted(&self) -> bool {
-        let found = gpuframe_testkit::stand_in::present().then_some(());
-        self.device.is_cuda() && need("stand-in", found.ok_or("the driver is NVIDIA's")).is_some()
+        let found = stand_in::present().then_some(());
+        self.is_direct() && need("stand-in", found.ok_or("the driver is NVIDIA's")).is_some()
+    }
+
+    /// Whether pixels should stay on a GPU that is a real one.
+    pub fn is_real(&self) -> bool {
+        let real = (!stand_in::present()).then_some(());
+        self.is_direct() && need("real-gpu", real.ok_or("the driver is the stand-in")).is_some()
     }
 
     /// Where graphics and CUDA are on different adapters, the suite tests the host route.
@@ -167,6 +172,15 @@ impl<R: Rig> Bench<'_, R> {
             before.iter().zip(self.rig.state()).filter(|(a, b)| *a != b).collect();
         assert!(changed.is_empty(), "{what} changed state: {changed:?}");
         value
+    }
+}
+
+/// Holds a GPU's stream up, so that work which fails to wait for it overtakes it.
+/// The stand-in driver runs everything at once, and cannot load the kernel.
+pub fn stall(stream: &Stream, milliseconds: u64) {
+    if stream.device().is_cuda() && !stand_in::present() {
+        // SAFETY: the suite runs on the first GPU.
+        unsafe { gpuframe_testkit::raw::stall(stream.as_raw(), milliseconds) };
     }
 }
 

@@ -8,6 +8,11 @@ use crate::bench::{Bench, assert_fails};
 use crate::picture::{Picture, RGBA8};
 use crate::rig::{Common, Rig};
 
+/// A descriptor that CUDA refuses is still ours to close.
+fn open_files() -> Option<usize> {
+    cfg!(target_os = "linux").then(|| std::fs::read_dir("/proc/self/fd").unwrap().count())
+}
+
 pub fn any_call_may_fail_and_nothing_is_left_behind<R: Rig>(b: &Bench<R>) {
     if !b.is_scripted() {
         return;
@@ -16,10 +21,16 @@ pub fn any_call_may_fail_and_nothing_is_left_behind<R: Rig>(b: &Bench<R>) {
     let bytes = picture.to_bytes(&[0, 1, 2, 3]);
     let host = Frame::from_host(&bytes, FrameDesc::new(Format::Rgba8, 7, 5)).unwrap();
     let image = b.device.upload(&host).unwrap();
+    let reaching = match R::API {
+        "vulkan" | "wgpu" => ["cuImportExternalMemory", "cuWaitExternal", "cuSignalExternal"],
+        "gl" => ["cuGraphicsGL", "cuGraphicsMap", "cuGraphicsUnmap"],
+        _ => ["cuGraphicsD3D", "cuGraphicsMap", "cuGraphicsUnmap"],
+    };
     b.each([Common::Rgba8, Common::Multisampled], |common| {
         let target = b.rig.make_blank(b.rig.kind(common), picture.size);
-        let objects = b.rig.objects();
-        sweep(&b.device, &["cuGraphicsD3D", "cuGraphicsMap", "cuGraphicsUnmap"], |t| {
+        let held = || (b.rig.objects(), open_files());
+        let before = held();
+        sweep(&b.device, &reaching, |t| {
             b.rig.clear(&target, [0.0; 4]);
             let mut texture = t.step(|| b.rig.link(&target, b.options()))?;
             t.step(|| texture.copy_from(&image.frame()))?;
@@ -28,7 +39,7 @@ pub fn any_call_may_fail_and_nothing_is_left_behind<R: Rig>(b: &Bench<R>) {
             assert_eq!(t.step(|| copy.frame().to_vec::<u8>())?, bytes);
             Ok(())
         });
-        assert_eq!(b.rig.objects(), objects);
+        assert_eq!(held(), before);
     });
 }
 

@@ -8,7 +8,6 @@ mod conformance;
 mod d3d11;
 #[cfg(windows)]
 mod d3d9;
-#[cfg(windows)]
 mod faults;
 mod gl;
 mod heap;

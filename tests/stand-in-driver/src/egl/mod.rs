@@ -80,25 +80,9 @@ pub unsafe fn cuGraphicsEGLRegisterImage(
     put(out, handle)
 }
 
-pub fn cuGraphicsUnregisterResource(resource: Handle) -> Outcome {
-    lock(&RESOURCES).remove(&resource);
-    ledger::remove(Kind::Registration, resource)
-}
-
-fn needs_no_mapping() -> Outcome {
-    Err(misuse!(INVALID_HANDLE, "EGL's resources are not mapped"))
-}
-
-pub fn cuGraphicsMapResources(_: u32, _: *const Handle, _: Handle) -> Outcome {
-    needs_no_mapping()
-}
-
-pub fn cuGraphicsUnmapResources(_: u32, _: *const Handle, _: Handle) -> Outcome {
-    needs_no_mapping()
-}
-
-pub fn cuGraphicsSubResourceGetMappedArray(_: *mut Handle, _: Handle, _: u32, _: u32) -> Outcome {
-    needs_no_mapping()
+/// Whether the resource was EGL's.
+pub fn unregister(resource: Handle) -> bool {
+    lock(&RESOURCES).remove(&resource).is_some()
 }
 
 pub unsafe fn cuGraphicsResourceGetMappedEglFrame(

@@ -9,10 +9,10 @@ use crate::abi::{ArrayDesc, Handle, ResourceDesc, TextureDesc};
 use crate::fault::{Outcome, get, misuse, put, require};
 use crate::{lock, new_handle};
 
-/// Rows with no gaps between them.
 #[derive(Clone)]
 pub struct Array {
     pub desc: ArrayDesc,
+    pub pitch: usize,
     pub block: Arc<Block>,
 }
 
@@ -28,9 +28,14 @@ pub unsafe fn cuArray3DCreate_v2(out: *mut Handle, desc: *const ArrayDesc) -> Ou
     require!(desc.depth == 0 && desc.height > 0, NOT_SUPPORTED, "the stand-in has only 2D arrays");
     let valid = desc.width.max(desc.height) <= 65_536 && matches!(desc.channels, 1 | 2 | 4);
     require!(valid && desc.row_bytes() > 0, INVALID_VALUE, "there is no such array as {desc:?}");
-    let (handle, block) = (new_handle(), Block::new(desc.row_bytes() * desc.height, false)?);
+    let pitch = desc.row_bytes();
+    add_array(out, Array { desc, pitch, block: Block::new(pitch * desc.height, false)? })
+}
+
+pub unsafe fn add_array(out: *mut Handle, array: Array) -> Outcome {
+    let handle = new_handle();
     put(out, handle)?;
-    lock(&ARRAYS).insert(handle, Array { desc, block });
+    lock(&ARRAYS).insert(handle, array);
     Ok(())
 }
 

@@ -69,6 +69,10 @@ pub unsafe fn cuDeviceGetName(name: *mut c_char, len: i32, device: i32) -> Outco
 
 pub unsafe fn cuDeviceGetUuid(uuid: *mut [u8; 16], device: i32) -> Outcome {
     check_device(device)?;
+    #[cfg(not(windows))]
+    if let Some(mesas) = crate::mesa::uuid() {
+        return put(uuid, mesas);
+    }
     put(uuid, *b"gpuframe-standin")
 }
 

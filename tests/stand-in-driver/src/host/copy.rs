@@ -69,7 +69,7 @@ fn rows(side: &CopySide, copy: &Copy2d) -> Outcome<Rows> {
         require!(inside, INVALID_VALUE, "{bottom} rows of {right} bytes overrun {desc:?}");
         let whole = side.x_bytes.is_multiple_of(texel) && right.is_multiple_of(texel);
         require!(whole, INVALID_VALUE, "the copy splits elements of {texel} bytes");
-        (array.block.address, desc.row_bytes(), Some(array.block))
+        (array.block.address, array.pitch, Some(array.block))
     } else {
         let (base, pitch) =
             (if side.memory_type == MEMORY_HOST { side.host } else { side.device }, side.pitch);

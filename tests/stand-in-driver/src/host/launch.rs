@@ -51,9 +51,9 @@ impl twin::Resources for Reached {
 
     fn array(&mut self, object: u64, surface: bool) -> Result<twin::Array, String> {
         match ledger::array_of_object(object, surface).and_then(find_array) {
-            Ok(Array { desc, block }) => Ok(twin::Array {
+            Ok(Array { desc, pitch, block }) => Ok(twin::Array {
                 span: self.hold(block),
-                pitch: desc.row_bytes(),
+                pitch,
                 format: desc.plain_format(),
                 texel_bytes: desc.texel_bytes(),
             }),

@@ -18,11 +18,18 @@ static USED: AtomicUsize = AtomicUsize::new(0);
 /// Bytes that calls under way keep alive, so that a racing free cannot crash them.
 pub struct Block {
     pub address: u64,
-    layout: Layout,
+    backing: Backing,
     pub pinned: bool,
     context: Handle,
     /// The last work of each stream that has reached it.
     pub uses: Mutex<Clock>,
+}
+
+enum Backing {
+    Heap(Layout),
+    /// Another API's memory.
+    #[cfg(not(windows))]
+    Mapped(memmap2::MmapRaw),
 }
 
 impl Block {
@@ -41,20 +48,38 @@ impl Block {
             memory.as_ptr() as u64
         };
         USED.fetch_add(len, Ordering::Relaxed);
-        Ok(Arc::new(Self { address, layout, pinned, context, uses: Mutex::default() }))
+        let backing = Backing::Heap(layout);
+        Ok(Arc::new(Self { address, backing, pinned, context, uses: Mutex::default() }))
+    }
+
+    #[cfg(not(windows))]
+    pub fn mapped(map: memmap2::MmapRaw) -> Outcome<Arc<Self>> {
+        let (address, context) = (map.as_ptr() as u64, current_context()?);
+        let backing = Backing::Mapped(map);
+        Ok(Arc::new(Self { address, backing, pinned: false, context, uses: Mutex::default() }))
     }
 
     pub fn len(&self) -> u64 {
-        self.layout.size() as u64
+        match &self.backing {
+            Backing::Heap(layout) => layout.size() as u64,
+            #[cfg(not(windows))]
+            Backing::Mapped(map) => map.len() as u64,
+        }
     }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
-        USED.fetch_sub(self.layout.size(), Ordering::Relaxed);
         order::forget(self.address);
-        // SAFETY: it came from the allocator with this layout.
-        unsafe { std::alloc::dealloc(self.address as *mut u8, self.layout) }
+        match self.backing {
+            Backing::Heap(layout) => {
+                USED.fetch_sub(layout.size(), Ordering::Relaxed);
+                // SAFETY: it came from the allocator with this layout.
+                unsafe { std::alloc::dealloc(self.address as *mut u8, layout) }
+            }
+            #[cfg(not(windows))]
+            Backing::Mapped(_) => {}
+        }
     }
 }
 
@@ -71,8 +96,7 @@ pub fn block_at(address: u64) -> Option<Arc<Block>> {
     (address - start < block.len()).then(|| block.clone())
 }
 
-unsafe fn allocate(out: *mut Handle, len: usize, pinned: bool) -> Outcome {
-    let block = Block::new(len, pinned)?;
+pub unsafe fn add_block(out: *mut Handle, block: Arc<Block>) -> Outcome {
     put(out, block.address)?;
     lock(&BLOCKS).insert(block.address, block);
     Ok(())
@@ -87,11 +111,11 @@ fn free(address: Handle, pinned: bool) -> Outcome {
 }
 
 pub unsafe fn cuMemAlloc_v2(address: *mut Handle, len: usize) -> Outcome {
-    allocate(address, len, false)
+    add_block(address, Block::new(len, false)?)
 }
 
 pub unsafe fn cuMemHostAlloc(address: *mut Handle, len: usize, _flags: u32) -> Outcome {
-    allocate(address, len, true)
+    add_block(address, Block::new(len, true)?)
 }
 
 pub fn cuMemFree_v2(address: Handle) -> Outcome {

@@ -1,43 +1,35 @@
-//! Direct3D interop, built on the backend's ordinary arrays and copies.
+//! Direct3D and OpenGL interop, built on the backend's ordinary arrays and copies.
 //!
 //! Callers hold Direct3D's lock as they come in, so no lock that all resources share is held here
 //! while Direct3D is called.
 
-mod adapter;
-mod d3d11;
-mod d3d9;
-mod formats;
-mod lock_probe;
+#[cfg(windows)]
+mod direct3d;
+#[cfg(not(windows))]
+mod gl;
 mod resource;
 
 use std::collections::BTreeMap;
-use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
 
-pub use adapter::*;
-use windows::core::{IUnknown, Interface};
+#[cfg(windows)]
+pub use direct3d::*;
 
 use self::resource::{MapFlags, Resource, Texture};
 use crate::abi::{self, Handle};
 use crate::entry::current_context;
-use crate::fault::{self, Fault, Outcome, misuse, put, require};
+use crate::fault::{Outcome, misuse, put, require};
 use crate::ledger::{self, Kind};
 use crate::{controls, lock, new_handle};
 
 #[derive(Clone)]
 struct Registration {
-    /// The address of its `IUnknown`, which is the same through every interface.
-    identity: usize,
+    identity: Option<usize>,
     context: Handle,
     resource: Arc<Mutex<Resource>>,
 }
 
 static REGISTRATIONS: Mutex<BTreeMap<Handle, Registration>> = Mutex::new(BTreeMap::new());
-
-unsafe fn interface<T: Interface>(object: *mut c_void, what: &str) -> Outcome<T> {
-    let found = IUnknown::from_raw_borrowed(&object).and_then(|object| object.cast().ok());
-    found.ok_or_else(|| misuse!(INVALID_HANDLE, "{object:?} is not {what}"))
-}
 
 fn find(handle: Handle) -> Outcome<Arc<Mutex<Resource>>> {
     let found = lock(&REGISTRATIONS).get(&handle).cloned();
@@ -46,11 +38,12 @@ fn find(handle: Handle) -> Outcome<Arc<Mutex<Resource>>> {
     Ok(found.resource)
 }
 
+/// `identity` is that of a resource which may be registered only once.
 unsafe fn register(
     out: *mut Handle,
-    direct3d: *mut c_void,
+    identity: Option<usize>,
     flags: u32,
-    open: unsafe fn(*mut c_void) -> Outcome<Box<dyn Texture>>,
+    open: impl FnOnce() -> Outcome<Box<dyn Texture>>,
 ) -> Outcome {
     const SURFACE_LDST: u32 = 4;
     const TEXTURE_GATHER: u32 = 8;
@@ -59,15 +52,15 @@ unsafe fn register(
         INVALID_VALUE,
         "the register flags {flags:#x} are invalid for Direct3D, as READ_ONLY and WRITE_DISCARD are"
     );
-    let identity = interface::<IUnknown>(direct3d, "a resource")?.as_raw() as usize;
     require!(!controls::adapter_is_foreign(), INVALID_DEVICE, "the resource is on another adapter");
     let pick = |flag, array_flag| if flags & flag == 0 { 0 } else { array_flag };
     let array_flags = pick(SURFACE_LDST, abi::ARRAY_SURFACE_LDST)
         | pick(TEXTURE_GATHER, abi::ARRAY_TEXTURE_GATHER);
     let (handle, context) = (new_handle(), current_context()?);
-    let resource = Arc::new(Mutex::new(Resource::new(handle, open(direct3d)?, array_flags)));
+    let resource = Arc::new(Mutex::new(Resource::new(handle, open()?, array_flags)));
     let mut all = lock(&REGISTRATIONS);
-    let fresh = !all.values().any(|other| other.identity == identity && other.context == context);
+    let is_same = |other: &Registration| other.identity == identity && other.context == context;
+    let fresh = identity.is_none() || !all.values().any(is_same);
     require!(fresh, INVALID_HANDLE, "the resource is already registered");
     put(out, handle)?;
     all.insert(handle, Registration { identity, context, resource });
@@ -75,25 +68,23 @@ unsafe fn register(
     Ok(())
 }
 
-pub unsafe fn cuGraphicsD3D11RegisterResource(
+#[cfg(not(windows))]
+pub unsafe fn cuGraphicsGLRegisterImage(
     resource: *mut Handle,
-    direct3d: *mut c_void,
+    name: u32,
+    target: u32,
     flags: u32,
 ) -> Outcome {
-    register(resource, direct3d, flags, d3d11::open)
-}
-
-pub unsafe fn cuGraphicsD3D9RegisterResource(
-    resource: *mut Handle,
-    direct3d: *mut c_void,
-    flags: u32,
-) -> Outcome {
-    register(resource, direct3d, flags, d3d9::open)
+    register(resource, None, flags, || gl::open(name, target))
 }
 
 /// A mapped resource may be unregistered, and loses its changes: nothing else is left to a caller
 /// whose unmap has failed.
 pub unsafe fn cuGraphicsUnregisterResource(handle: Handle) -> Outcome {
+    #[cfg(not(windows))]
+    if crate::egl::unregister(handle) {
+        return ledger::remove(Kind::Registration, handle);
+    }
     let resource = find(handle)?;
     lock(&REGISTRATIONS).remove(&handle);
     ledger::remove(Kind::Registration, handle)?;
@@ -168,9 +159,4 @@ pub unsafe fn cuGraphicsSubResourceGetMappedArray(
 ) -> Outcome {
     let resource = find(handle)?;
     put(array, lock(&resource).array(layer, level)?)
-}
-
-/// What a successful Direct3D call has stored.
-fn made<T>(object: Option<T>) -> Outcome<T> {
-    object.ok_or(Fault::Status(fault::UNKNOWN))
 }

@@ -16,7 +16,7 @@ pub struct Shape {
 /// A subresource's layer and level.
 pub type Place = (u32, u32);
 
-/// A Direct3D resource. Pixels are rows of `row_bytes` with no gaps.
+/// A graphics resource. Pixels are rows of `row_bytes` with no gaps.
 pub trait Texture: Send {
     fn shape(&self) -> &Shape;
 
@@ -130,7 +130,7 @@ impl Resource {
         Ok(*part.lent.get_or_insert_with(|| ledger::lend_array(part.array)))
     }
 
-    /// Waits for `stream`, and gives Direct3D the arrays that the caller could have changed.
+    /// Waits for `stream`, and gives the texture the arrays that the caller could have changed.
     pub unsafe fn copy_back(&mut self, stream: Handle) -> Outcome {
         backend::cuStreamSynchronize(stream)?;
         for part in self.subresources.iter_mut().filter(|part| part.lent.is_some()) {

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use gpuframe::{Device, Download, Format, Frame, FrameDesc, LinkOptions, Stream, egl, ops};
-use gpuframe_testkit::{need, raw, stand_in};
+use gpuframe_testkit::{need, stand_in};
 
 use super::Lane;
-use crate::bench::Bench;
+use crate::bench::{Bench, stall};
 use crate::picture::{Picture, Size};
 use crate::rig::{Common, Rig};
 
@@ -32,10 +32,7 @@ fn clear<R: Rig>(b: &Bench<R>, target: &R::Target, number: u32) {
 fn hesitate(rng: &mut Rng, stream: &Stream) {
     match rng.u8(..100) {
         0 => std::thread::sleep(Duration::from_micros(rng.u64(..2000))),
-        1 if stream.device().is_cuda() && !stand_in::present() => {
-            // SAFETY: the suite runs on the first GPU.
-            unsafe { raw::stall(stream.as_raw(), rng.u64(1..4)) }
-        }
+        1 => stall(stream, rng.u64(1..4)),
         _ => {}
     }
 }
@@ -121,6 +118,8 @@ pub fn frames<R: Rig>(b: &Bench<R>, lane: &Lane) {
             pending.check_all_but(16);
         }
         pending.check_all_but(0);
+        // A link that has been used holds more objects than a new one, so only such are counted.
+        linked[1].0.read(|_| Ok(())).unwrap();
         // It waits for the rig's own commands, and so frees them.
         b.rig.destroy(b.rig.make_blank(kinds[0], (1, 1)));
     });

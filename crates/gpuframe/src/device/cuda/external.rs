@@ -145,7 +145,8 @@ impl Timeline {
         let (_current, params) =
             (self.gpu.enter()?, sys::SemaphoreParams { value, ..Default::default() });
         // A timeline must only rise, so one stream's signal may not overtake another's.
-        self.last_user.replace(queue.clone()).map_or(Ok(()), |last| queue.follow(&last))?;
+        self.last_user.as_ref().map_or(Ok(()), |last| queue.follow(last))?;
+        self.last_user = Some(queue.clone());
         // SAFETY: both handles are live.
         unsafe {
             call!(

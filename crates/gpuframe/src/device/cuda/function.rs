@@ -235,7 +235,7 @@ impl Function {
             self.users.push(queue.clone());
         }
         self.gpu.counters.launches.bump();
-        super::fault::note_launch(&self.name);
+        super::fault::ON_STREAMS.note_launch(&self.name);
         // SAFETY: the caller's promise.
         parameters.as_extra(|extra| unsafe {
             call!(

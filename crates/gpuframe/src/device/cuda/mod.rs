@@ -17,6 +17,7 @@ mod toolkit;
 
 pub(crate) use array::{ArrayView, OwnedArray};
 pub(crate) use external::{Exported, Imported, OsHandle, Timeline};
+pub(crate) use fault::Suspects;
 pub(crate) use function::{Function, Parameters, UserModule};
 pub(crate) use gpu::{Current, Gpu, GpuInfo, gpus};
 pub(crate) use graph::Graph;

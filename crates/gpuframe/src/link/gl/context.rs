@@ -108,6 +108,11 @@ impl Driver {
         !self.es && profile() & glow::CONTEXT_CORE_PROFILE_BIT == 0
     }
 
+    pub fn is_nvidias(&self) -> bool {
+        // SAFETY: see the top of the file.
+        unsafe { self.get_parameter_string(glow::VENDOR) }.contains("NVIDIA")
+    }
+
     /// Which of the GPUs the context runs on.
     pub fn find_among(&self, gpus: &[GpuInfo]) -> Result<Option<usize>> {
         const DEVICE_UUID: u32 = 0x9597;
@@ -123,7 +128,7 @@ impl Driver {
             }
             let known = adapter::by_uuid(gpus, uuid);
             // CUDA can be asked only about NVIDIA's own contexts.
-            if known.is_some() || !self.get_parameter_string(glow::VENDOR).contains("NVIDIA") {
+            if known.is_some() || !self.is_nvidias() {
                 return Ok(known);
             }
             type GetDevices =

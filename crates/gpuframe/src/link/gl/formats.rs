@@ -133,9 +133,9 @@ impl Storage {
     }
 
     /// Whether a depth may change on its way to a float and back. A float has just enough bits for
-    /// 24, and Mesa, which only the host route meets, rounds those wrongly.
-    pub fn drifts(&self, to_cuda: bool) -> bool {
-        self.kind == Kind::Depth && self.bits[0] > if to_cuda { 24 } else { 16 }
+    /// 24, but not every driver `rounds_well`: Mesa does not.
+    pub fn drifts(&self, rounds_well: bool) -> bool {
+        self.kind == Kind::Depth && self.bits[0] > if rounds_well { 24 } else { 16 }
     }
 
     /// Where it attaches to a framebuffer, and the bit that blits it.

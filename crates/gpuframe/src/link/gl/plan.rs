@@ -127,7 +127,8 @@ impl GlLink {
                     _ => back,
                 }
             });
-            let original = converted.as_ref().filter(|_| back.is_some() && storage.drifts(to_cuda));
+            let drifts = storage.drifts(to_cuda && gl.is_nvidias());
+            let original = converted.as_ref().filter(|_| back.is_some() && drifts);
             let original = original
                 .map(|like| Private::new(gl, like.surface.shape.storage, shape.size))
                 .transpose()?;

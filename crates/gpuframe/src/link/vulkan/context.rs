@@ -113,22 +113,23 @@ impl Vulkan {
             barriers.flush();
         };
         let owners: Few<_> = owners.collect();
-        self.queue.submit.submit(&Batch { wait, signal, owners: &owners, record: &record })?;
+        let batch = Batch { wait, signal, owners: &owners, record: &record };
+        self.queue.submit.submit(&batch).map_err(|error| self.queue.native.blame(error))?;
         drop(owners);
         links.iter_mut().for_each(|(link, _)| link.away = None);
         Ok(())
     }
 
-    /// Tells the queue's side when `stream` is done with the carriers so far.
+    /// Tells the queue's side when `stream` is done with the carriers so far. Where no signal can be
+    /// queued, the host waits in its place, and the queue need not.
     fn signal_back(&self, stream: &Stream) -> Result<u64> {
-        match (&mut *lock(&self.signals), stream.queue()) {
-            (Some([_, back]), Some(queue)) => {
-                back.cuda.signal(queue, back.value + 1)?;
-                back.value += 1;
-                Ok(back.value)
-            }
-            _ => stream.synchronize().map(|()| 0),
+        if let (Some([_, back]), Some(queue)) = (&mut *lock(&self.signals), stream.queue())
+            && back.cuda.signal(queue, back.value + 1).is_ok()
+        {
+            back.value += 1;
+            return Ok(back.value);
         }
+        stream.synchronize().map(|()| 0)
     }
 }
 
@@ -222,7 +223,10 @@ impl Api for Vulkan {
             to.value = value;
             to.cuda.wait(queue, value)?;
         }
-        if to_host || signal.is_none() { self.queue.submit.wait() } else { Ok(()) }
+        if to_host || signal.is_none() {
+            self.queue.submit.wait().map_err(|error| self.queue.native.blame(error))?;
+        }
+        Ok(())
     }
 
     fn take_back(&self, links: &mut [Lending], stream: &Stream) -> Result<()> {

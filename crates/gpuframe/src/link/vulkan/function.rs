@@ -62,9 +62,11 @@ impl Function {
             let code = [code, &[0]].concat();
             // SAFETY: the caller's promise. CUDA goes first, since it says what is wrong with code.
             let cuda = unsafe { cuda::UserModule::load(device.gpu().expect("paired"), &code)? };
-            let cuda = cuda.function(&entry, &entry.to_string_lossy())?;
+            let name = entry.to_string_lossy().into_owned();
+            let cuda = cuda.function(&entry, &name)?;
             // SAFETY: CUDA has taken the code, and found the entry.
-            let code = queue.0.open(|native| unsafe { Code::load(native, &code, &entry) })?;
+            let code =
+                queue.0.open(|native| unsafe { Code::load(native, &code, &entry, &name) })?;
             Ok(Self { cuda, arrays: Vec::new(), code, device, queue: queue.clone(), entry })
         })
     }

@@ -16,6 +16,8 @@ use crate::link::is_refusal;
 use crate::{Grid, Result};
 
 pub(super) struct Code {
+    /// What the caller knows it as.
+    name: Arc<str>,
     function: Owned<vk::CuFunctionNVX>,
     _module: Owned<vk::CuModuleNVX>,
 }
@@ -33,6 +35,7 @@ impl Code {
         native: &Arc<Native>,
         code: &[u8],
         entry: &CStr,
+        name: &str,
     ) -> Result<Result<Self, &'static str>> {
         let Some(InQueue { code: calls, .. }) = &native.in_queue else {
             return Ok(Err(
@@ -50,7 +53,7 @@ impl Code {
             let made = (calls.create_cu_function_nvx)(device, &info, no_allocator, &mut function);
             let function =
                 native.own("vkCreateCuFunctionNVX", made.result_with_success(function))?;
-            Ok::<_, crate::Error>(Self { function, _module })
+            Ok::<_, crate::Error>(Self { name: name.into(), function, _module })
         };
         match load() {
             Err(error) if is_refusal(error.code()) => Ok(Err("the Vulkan driver refused the code")),
@@ -65,6 +68,7 @@ impl Code {
         grid: Grid,
         parameters: &Parameters,
     ) {
+        barriers.native.suspects.note_launch(&self.name);
         let pictures = || links.iter().filter_map(|(link, _)| link.subject.picture());
         pictures().for_each(|(part, (before, _))| {
             barriers.image(part, (before, Layout::GENERAL), Hands::Same)

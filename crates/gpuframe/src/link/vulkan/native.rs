@@ -12,8 +12,9 @@ use ash::vk::Handle;
 use ash::{nvx, vk};
 
 use super::{IN_QUEUE_EXTENSIONS, MEMORY_EXTENSION, QueueDesc, SEMAPHORE_EXTENSION};
-use crate::Result;
+use crate::device::cuda::Suspects;
 use crate::error::{ensure, error, lock};
+use crate::{Error, ErrorCode, Result};
 
 /// Names the call in a failure.
 pub(super) trait Called<T> {
@@ -85,6 +86,10 @@ pub(super) struct Native {
     /// What the device lacks for sharing a timeline semaphore, if anything.
     pub lacks_for_semaphores: Option<String>,
     pub in_queue: Option<InQueue>,
+    /// The caller's kernels that ran in the queue.
+    pub suspects: Suspects,
+    /// What was first said of them once the device was lost.
+    blamed: OnceLock<Option<String>>,
     objects: Mutex<Objects>,
 }
 
@@ -179,8 +184,24 @@ impl Native {
             can_draw: flags.contains(vk::QueueFlags::GRAPHICS),
             shares_memory,
             lacks_for_semaphores,
+            suspects: Suspects::new(),
+            blamed: OnceLock::new(),
             objects: Mutex::default(),
         })
+    }
+
+    /// Adds the kernels that may have caused it to the loss of the device.
+    pub fn blame(&self, error: Error) -> Error {
+        let suspects = (error.code() == ErrorCode::DeviceLost)
+            .then(|| self.blamed.get_or_init(|| self.suspects.name("")));
+        match suspects {
+            Some(Some(name)) => error!(
+                DeviceLost,
+                "{}. If a kernel in its queue faulted, it was most likely {name}",
+                error.message()
+            ),
+            _ => error,
+        }
     }
 
     /// What optimally tiled images of this format can do.

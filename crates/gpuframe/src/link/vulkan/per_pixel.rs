@@ -107,7 +107,7 @@ pub(in crate::link) unsafe fn apply_in_queue(
             }
             // SAFETY: CUDA has taken the code, and found the symbol.
             codes.push((program.clone(), unsafe {
-                Code::load(native, &kernel.0.code, &kernel.0.symbol)?
+                Code::load(native, &kernel.0.code, &kernel.0.symbol, &kernel.0.entry)?
             }));
         }
         let code = codes.iter().find(|known| known.0.ptr_eq(&program)).expect("just loaded");

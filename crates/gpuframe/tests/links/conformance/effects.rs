@@ -61,11 +61,8 @@ pub fn apply_both(texture: &mut Texture, picture: &Picture) -> (Picture, [Dispat
 }
 
 pub fn per_pixel_functions_see_the_upright_texture<R: Rig>(b: &Bench<R>) {
-    // The stand-in for Windows' driver runs none of the caller's code.
-    if cfg!(windows) && gpuframe_testkit::stand_in::present()
-        || !b.device.is_cuda()
-        || nvrtc().is_none()
-    {
+    // The stand-in driver runs none of the caller's code.
+    if gpuframe_testkit::stand_in::present() || !b.device.is_cuda() || nvrtc().is_none() {
         return;
     }
     b.each(KINDS, |common| {

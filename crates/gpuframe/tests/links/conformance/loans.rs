@@ -5,21 +5,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use gpuframe::{Device, ErrorCode, Format, Frame, Rect, Stream, ops};
 
 use super::ROUTES;
-use crate::bench::{Bench, assert_fails};
+use crate::bench::{Bench, assert_fails, stall};
 use crate::picture::{Picture, RGBA8, SIZE};
 use crate::rig::{Common, Rig};
 
 fn numbered(n: u32) -> [u32; 4] {
     [n, 255 - n, n * 7 % 256, 255]
-}
-
-/// Holds a GPU's stream up, so that work which fails to wait for it overtakes it.
-/// The stand-in driver runs everything at once, and cannot load the kernel.
-fn stall(stream: &Stream) {
-    if stream.device().is_cuda() && !gpuframe_testkit::stand_in::present() {
-        // SAFETY: the suite runs on the first GPU.
-        unsafe { gpuframe_testkit::raw::stall(stream.as_raw(), 5) };
-    }
 }
 
 pub fn numbered_frames_are_never_stale<R: Rig>(b: &Bench<R>) {
@@ -34,7 +25,7 @@ pub fn numbered_frames_are_never_stale<R: Rig>(b: &Bench<R>) {
                 texture.set_stream(&streams[n as usize % 2]).unwrap();
             }
             b.rig.clear(&target, numbered(n).map(|byte| byte as f32 / 255.0));
-            let late = |frame: &Frame| (n % 10 == 5).then(|| stall(frame.stream()));
+            let late = |frame: &Frame| (n % 10 == 5).then(|| stall(frame.stream(), 5));
             let edited = texture.edit(|frame| {
                 late(&frame.as_frame());
                 ops::swap_rb(frame)
@@ -76,7 +67,7 @@ pub fn hand_overs_run_on_the_stream_given<R: Rig>(b: &Bench<R>) {
 
         b.rig.fill(&target, &picture);
         let edited = texture.edit(|frame| {
-            stall(&side);
+            stall(&side, 5);
             ops::invert(&mut frame.on(&side)?)
         });
         edited.unwrap();

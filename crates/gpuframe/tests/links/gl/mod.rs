@@ -54,6 +54,10 @@ macro_rules! gl_suite {
                 shared hostile_state_is_no_matter_to_any_resource,
                 shared a_framebuffer_with_nothing_to_lend_is_refused,
             }
+            crate::conformance::stamp! { Rig, faults:
+                alone any_call_may_fail_and_nothing_is_left_behind,
+                shared a_mapping_that_outlasts_its_stream_is_still_ended,
+            }
             crate::conformance::stamp! { Rig, gl::errors:
                 shared names_of_nothing_are_refused,
                 shared missing_levels_and_layers_are_refused,

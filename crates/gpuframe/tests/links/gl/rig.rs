@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use glow::*;
 use gpuframe::gl::Resource;
 use gpuframe::{LinkOptions, Result};
+use gpuframe_testkit::stand_in::poses_as_mesa;
 
 use super::contexts::Platform;
 use super::images::{Image, Kind, Place};
@@ -130,7 +131,7 @@ impl<P: Platform> Rig for GlRig<P> {
     }
 
     fn is_on_cuda_gpu(&self) -> bool {
-        unsafe { self.get_parameter_string(VENDOR) }.contains("NVIDIA")
+        unsafe { self.get_parameter_string(VENDOR) }.contains("NVIDIA") || poses_as_mesa()
     }
 
     fn kind(&self, common: Common) -> Kind {
@@ -207,6 +208,8 @@ impl<P: Platform> Rig for GlRig<P> {
                 RGB10_A2 | R11F_G11F_B10F | RGB16F | RGB565 => Some(1),
                 // An edit keeps a second copy, as a float cannot hold these.
                 DEPTH_COMPONENT32 => None,
+                // Nor can it on Mesa hold these.
+                DEPTH_COMPONENT24 | DEPTH24_STENCIL8 if poses_as_mesa() => None,
                 _ => format.texel.is_depth().then_some(1),
             },
             (Place::Renderbuffer(0), RGBA8 | RGBA16F) => Some(0),

@@ -131,7 +131,7 @@ fn import(role: &str, device: &Device) {
 }
 
 pub fn another_process_reads_and_edits_exported_memory(b: &Bench) {
-    if !b.is_direct() {
+    if !b.is_real() {
         return;
     }
     if let Ok(role) = std::env::var(ROLE) {

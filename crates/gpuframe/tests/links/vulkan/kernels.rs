@@ -10,7 +10,7 @@ use vk::Format as F;
 
 use super::pictures::Place;
 use super::rig::{Kind, Target};
-use super::{Bench, Shared};
+use super::{Bench, Shared, spy};
 use crate::bench::assert_fails;
 use crate::picture::{Picture, RGBA8, SIZE};
 use crate::rig::Rig;
@@ -37,7 +37,7 @@ fn runs_in_queue(rig: &Shared) -> bool {
 
 /// The rig, if it has the extensions, and one that was made without them.
 fn on_each_route(b: &Bench, test: impl Fn(&Shared, bool)) {
-    if b.is_direct() {
+    if b.is_real() {
         if need(
             "in-queue",
             runs_in_queue(b.rig).then_some(()).ok_or("the driver lacks the extensions"),
@@ -186,13 +186,26 @@ pub fn a_kernel_is_recorded_among_the_callers_commands(b: &Bench) {
     });
 }
 
+pub fn a_lost_device_names_the_kernel_in_its_queue(b: &Bench) {
+    on_each_route(b, |rig, has_extensions| {
+        let mut function = unsafe { Function::new(&rig.gpu.queue, PTX, "flip") }.unwrap();
+        let picture = Picture::noise(RGBA8, SIZE, 1);
+        let (_, mut texture) = linked(rig, Kind::new(F::R8G8B8A8_UNORM, true), true, &picture);
+        unsafe { function.launch(grid(), &mut flipping(&mut texture, 1)) }.unwrap();
+        let lost = (c"vkQueueSubmit", vk::Result::ERROR_DEVICE_LOST);
+        let error = spy::failing(rig.gpu.handle(), lost, || texture.read(|_| Ok(()))).unwrap_err();
+        let is_named = error.message().ends_with("most likely your flip");
+        assert_eq!((error.code(), is_named), (DeviceLost, has_extensions), "{error}");
+    });
+}
+
 pub fn bad_code_and_arguments_are_refused(b: &Bench) {
     let load = |code: &[u8], entry| unsafe { Function::new(&b.rig.gpu.queue, code, entry) };
     assert_fails(load(PTX, "fl\0ip"), InvalidArgument, "NUL");
     if Device::cuda(0).is_err() {
         assert_fails(load(PTX, "flip"), Unavailable, "CUDA");
     }
-    if !b.is_direct() {
+    if !b.is_real() {
         return;
     }
     assert_fails(load(b".version 6.0\n.target sm_50\nnonsense", "flip"), InvalidArgument, "line 3");

@@ -48,6 +48,7 @@ stamp! { Shared, vulkan::order:
     shared a_ring_gives_every_frame_in_order,
     shared a_ring_refuses_to_lose_frames,
     shared without_semaphores_the_host_keeps_the_order,
+    shared the_host_waits_in_place_of_a_signal_that_fails,
     shared the_host_never_waits_for_a_shared_image,
 }
 stamp! { Shared, vulkan::errors:
@@ -61,6 +62,9 @@ stamp! { Shared, vulkan::errors:
     shared what_another_device_made_or_a_closed_queue_destroyed_is_refused,
     shared a_headless_device_links_its_own_images,
 }
+stamp! { Shared, faults:
+    alone any_call_may_fail_and_nothing_is_left_behind,
+}
 stamp! { Shared, vulkan::imports:
     shared another_process_reads_and_edits_exported_memory,
     shared bad_imports_are_refused,
@@ -70,5 +74,6 @@ stamp! { Shared, vulkan::kernels:
     shared per_pixel_functions_run_in_the_queue_where_they_can,
     shared a_kernel_takes_images_buffers_and_structs,
     shared a_kernel_is_recorded_among_the_callers_commands,
+    shared a_lost_device_names_the_kernel_in_its_queue,
     shared bad_code_and_arguments_are_refused,
 }

@@ -2,19 +2,14 @@
 
 use ash::vk;
 use gpuframe::vulkan::DEVICE_EXTENSIONS;
-use gpuframe::{Convert, DType, ErrorCode, Format, Ring, Stream, TensorSpec, ops};
+use gpuframe::{Convert, DType, ErrorCode, Format, Ring, TensorSpec, ops};
+use gpuframe_testkit::stand_in::{self, status};
 
 use super::rig::Kind;
 use super::{Bench, Shared, spy};
-use crate::bench::assert_fails;
+use crate::bench::{assert_fails, stall};
 use crate::picture::SIZE;
 use crate::rig::{Common, Rig};
-
-fn stall(stream: &Stream, milliseconds: u64) {
-    if stream.device().is_cuda() {
-        unsafe { gpuframe_testkit::raw::stall(stream.as_raw(), milliseconds) };
-    }
-}
 
 fn grey(n: usize) -> [f32; 4] {
     [n as f32 / 255.0; 4]
@@ -101,6 +96,20 @@ pub fn without_semaphores_the_host_keeps_the_order(b: &Bench) {
             );
         }
     });
+}
+
+pub fn the_host_waits_in_place_of_a_signal_that_fails(b: &Bench) {
+    const SIGNAL: &str = "cuSignalExternalSemaphoresAsync";
+    if !b.is_scripted() {
+        return;
+    }
+    let (target, mut texture, picture) = b.common(Common::Rgba8, 1);
+    stand_in::fail(SIGNAL, status::OUT_OF_MEMORY, 0, 2);
+    texture.edit(ops::invert).unwrap();
+    b.assert_holds(&target, &picture.inverted(), "edited");
+    stand_in::fail("cuStreamSynchronize", status::UNKNOWN, 0, 1);
+    assert_fails(texture.edit(|_| Ok(())), ErrorCode::Driver, "cuStreamSynchronize");
+    b.assert_both_ways(&target, &mut texture, &picture.inverted());
 }
 
 pub fn the_host_never_waits_for_a_shared_image(b: &Bench) {
