@@ -8,9 +8,15 @@ use crate::bench::{Bench, assert_fails};
 use crate::picture::{Picture, RGBA8};
 use crate::rig::{Common, Rig};
 
-/// A descriptor that CUDA refuses is still ours to close.
-fn open_files() -> Option<usize> {
-    cfg!(target_os = "linux").then(|| std::fs::read_dir("/proc/self/fd").unwrap().count())
+/// The open descriptors of exported memory and semaphores: one that CUDA refuses is still ours to close.
+/// Other files come and go with Mesa's cache.
+fn exports() -> Option<usize> {
+    cfg!(target_os = "linux").then(|| {
+        let files = std::fs::read_dir("/proc/self/fd").unwrap();
+        let names = files.filter_map(|file| file.ok()?.path().read_link().ok());
+        let kinds = ["/memfd:", "pipe:"];
+        names.filter(|name| kinds.iter().any(|it| name.to_string_lossy().starts_with(it))).count()
+    })
 }
 
 pub fn any_call_may_fail_and_nothing_is_left_behind<R: Rig>(b: &Bench<R>) {
@@ -28,7 +34,7 @@ pub fn any_call_may_fail_and_nothing_is_left_behind<R: Rig>(b: &Bench<R>) {
     };
     b.each([Common::Rgba8, Common::Multisampled], |common| {
         let target = b.rig.make_blank(b.rig.kind(common), picture.size);
-        let held = || (b.rig.objects(), open_files());
+        let held = || (b.rig.objects(), exports());
         let before = held();
         sweep(&b.device, &reaching, |t| {
             b.rig.clear(&target, [0.0; 4]);
