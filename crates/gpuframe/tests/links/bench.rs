@@ -90,6 +90,7 @@ impl<R: Rig> Bench<'_, R> {
     }
 
     /// Whether pixels should stay on a GPU that is a real one.
+    #[cfg_attr(windows, allow(dead_code, reason = "there, only the wgpu suite asks"))]
     pub fn is_real(&self) -> bool {
         let real = (!stand_in::present()).then_some(());
         self.is_direct() && need("real-gpu", real.ok_or("the driver is the stand-in")).is_some()
