@@ -690,6 +690,10 @@ gf_status gf_frame_export(gf_frame *frame,
 // Fails as `GF_CLOSED` once the memory's loan has ended, after which its addresses must not be used.
 gf_status gf_export_check(gf_export *memory);
 
+// Says that the consumer may pass the memory on to other streams, as a tensor library may. Memory of ours
+// is then reused only after the work that any stream has when its last holder lets go.
+gf_status gf_export_allow_any_stream(gf_export *memory);
+
 // The objects of a frame in arrays, or in memory of ours. They are made once for each buffer. Hold an
 // export while your kernel uses them.
 gf_status gf_frame_get_texture_objects(gf_frame *frame, gf_texture_objects *out);
@@ -796,7 +800,8 @@ typedef struct gf_image_spec {
     bool has_color;
     // Repeats subsampled chroma instead of interpolating it, as OpenCV does.
     bool nearest_chroma;
-    // Where the work runs. The default is the target's or the frame's stream, else the device's own.
+    // Where the work runs. The default is the target's or the frame's stream, else where the last frame of
+    // the same texture or source was used, else the device's own.
     gf_stream *stream;
 } gf_image_spec;
 
@@ -823,6 +828,10 @@ typedef struct gf_tensor_spec {
     bool has_pad;
     bool nearest_chroma;
     gf_stream *stream;
+    // Cuts each frame into this many equal tiles before any other step, and makes an item of each: row by
+    // row from the top left. 0 stands for 1.
+    uint32_t tile_columns;
+    uint32_t tile_rows;
 } gf_tensor_spec;
 
 // Checks a spec, as a conversion would.
@@ -848,16 +857,32 @@ gf_status gf_frame_copy_from(gf_frame *target,
                              const gf_image_spec *spec,
                              gf_transform *transform);
 
-// Converts into `target`, which has the spec's dtype and channels, and an item for each frame.
-// `transforms` is NULL, or has room for `count`.
+// Converts into `target`, which has the spec's dtype and channels, and an item for each frame or tile.
+// `transforms` is NULL, or has room for one for each item.
 gf_status gf_tensor_copy_from(gf_tensor *target,
                               gf_frame *const *frames,
                               size_t count,
                               const gf_tensor_spec *spec,
                               gf_transform *transforms);
 
-// The way back: writes a tensor of one item to where `spec` would take it from, undoing the
-// normalisation, the fit, the turn and the crop.
+// Converts the pictures in a tensor of any strides to a new tensor, where they are, and at a cost to the
+// host that does not grow with their number. `layout` and `channels` are theirs: by default CHW and RGB.
+gf_status gf_batch_to_tensor(gf_tensor *pictures,
+                             gf_layout layout,
+                             gf_channels channels,
+                             const gf_tensor_spec *spec,
+                             gf_tensor **out);
+
+// As `gf_tensor_copy_from`, from pictures as `gf_batch_to_tensor` takes them.
+gf_status gf_tensor_copy_from_batch(gf_tensor *target,
+                                    gf_tensor *pictures,
+                                    gf_layout layout,
+                                    gf_channels channels,
+                                    const gf_tensor_spec *spec,
+                                    gf_transform *transforms);
+
+// The way back: writes a tensor of one item, or of one for each tile, to where `spec` would take it from,
+// undoing the normalisation, the fit, the turn and the crop.
 gf_status gf_frame_copy_from_tensor(gf_frame *target, gf_tensor *tensor, const gf_tensor_spec *spec);
 
 // ---- Operations, in place and on any format ----
@@ -954,8 +979,17 @@ typedef struct gf_link_options {
     bool has_color;
     // Lets pixels reach CUDA through pinned host memory where they cannot stay on the GPU.
     bool allow_host_copy;
-    // Goes through a private texture, which leaves the resource free to be resized or replaced.
+    // Goes through a private texture, which leaves the resource unregistered.
     bool always_copy;
+    // Not read.
+    uint8_t padding[5];
+    // Saves the copy that an OpenGL renderbuffer, or a texture from `glTexImage2D`, otherwise costs. Until
+    // the link is released, it is not deleted, and gets no new storage, first mipmaps or range of levels.
+    bool fixed_storage;
+    // Links every layer, face or slice, to read as one batch.
+    bool all_layers;
+    // Zeros.
+    uint8_t reserved[6];
 } gf_link_options;
 
 // Describes a link, with no hand-over.
@@ -964,13 +998,13 @@ gf_status gf_texture_get_info(gf_texture *texture, gf_texture_info *info);
 // What each hand-over costs, and why.
 gf_status gf_texture_get_route(gf_texture *texture, gf_route *route);
 
-// Hands over on `stream` from now on, in place of the device's own.
+// Hands over on `stream` from now on, wherever the pixels are used.
 gf_status gf_texture_set_stream(gf_texture *texture, gf_stream *stream);
 
 // A snapshot, as a new upright image.
 gf_status gf_texture_to_image(gf_texture *texture, const gf_image_spec *spec, gf_frame **out);
 
-// A snapshot, as a new tensor of one item.
+// A snapshot, as a new tensor: of one item, or of one for each layer or tile.
 gf_status gf_texture_to_tensor(gf_texture *texture, const gf_tensor_spec *spec, gf_tensor **out);
 
 // As `gf_frame_copy_from`. A source without alpha leaves the texture's alpha alone.
@@ -1030,13 +1064,19 @@ gf_status gf_texture_begin(gf_texture *texture,
                            gf_frame **frame,
                            gf_loan **out);
 
-// Lends `count` textures of one context for the price of one, on the first texture's stream.
+// Lends `count` textures of one context for the price of one. A link to all layers has a frame for each.
 gf_status gf_loan_begin(const gf_lending *lendings, size_t count, gf_loan **out);
+
+// As `gf_loan_begin`, on the stream that the frames will be used on, unless the first texture has its own.
+gf_status gf_loan_begin_on(const gf_lending *lendings,
+                           size_t count,
+                           gf_stream *stream,
+                           gf_loan **out);
 
 // The number of frames lent.
 gf_status gf_loan_get_count(gf_loan *loan, size_t *out);
 
-// The pixels of texture `index`. The frame's handle belongs to the loan, and goes at its end.
+// The pixels of frame `index`. The frame's handle belongs to the loan, and goes at its end.
 gf_status gf_loan_get_frame(gf_loan *loan, size_t index, gf_frame **frame);
 
 // Joins the streams that used the frames, hands the textures back with their changes, and releases the

@@ -1,6 +1,6 @@
 //! Conversion: one launch each, which the host does not wait for
 
-use gpuframe::Frame;
+use gpuframe::{Batch, Frame, Layout};
 use smallvec::SmallVec;
 
 use crate::prelude::*;
@@ -64,8 +64,8 @@ pub extern "C" fn gf_frame_copy_from(
     })
 }
 
-/// Converts into `target`, which has the spec's dtype and channels, and an item for each frame.
-/// `transforms` is NULL, or has room for `count`.
+/// Converts into `target`, which has the spec's dtype and channels, and an item for each frame or tile.
+/// `transforms` is NULL, or has room for one for each item.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_tensor_copy_from(
     target: Handle<gf_tensor>,
@@ -83,8 +83,62 @@ pub extern "C" fn gf_tensor_copy_from(
     })
 }
 
-/// The way back: writes a tensor of one item to where `spec` would take it from, undoing the
-/// normalisation, the fit, the turn and the crop.
+fn with_batch<T>(
+    pictures: Handle<gf_tensor>,
+    layout: gf_layout,
+    channels: gf_channels,
+    work: impl FnOnce(&Batch) -> Result<T>,
+) -> Result<T> {
+    let pictures = pictures.get()?;
+    let (layout, channels) =
+        (layout.get()?.unwrap_or(Layout::Chw), channels.get()?.unwrap_or_default());
+    work(&Batch::from_tensor(&pictures.read()?.view(), layout, channels)?)
+}
+
+/// Converts the pictures in a tensor of any strides to a new tensor, where they are, and at a cost to the
+/// host that does not grow with their number. `layout` and `channels` are theirs: by default CHW and RGB.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_batch_to_tensor(
+    pictures: Handle<gf_tensor>,
+    layout: gf_layout,
+    channels: gf_channels,
+    spec: In<gf_tensor_spec>,
+    out: Out<Handle<gf_tensor>>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            let convert = spec.convert()?;
+            with_batch(pictures, layout, channels, |batch| convert.run_batch(batch))
+                .map(gf_tensor::handle)
+        })
+    })
+}
+
+/// As `gf_tensor_copy_from`, from pictures as `gf_batch_to_tensor` takes them.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_tensor_copy_from_batch(
+    target: Handle<gf_tensor>,
+    pictures: Handle<gf_tensor>,
+    layout: gf_layout,
+    channels: gf_channels,
+    spec: In<gf_tensor_spec>,
+    transforms: Out<gf_transform>,
+) -> gf_status {
+    call(|| {
+        let (target, convert) = (target.get()?, spec.convert()?);
+        let made = with_batch(pictures, layout, channels, |batch| {
+            convert.run_batch_into(batch, &mut target.write()?.view()?)
+        })?;
+        if transforms.is_null() {
+            Ok(())
+        } else {
+            transforms.offer_all(made.iter().map(Into::into))
+        }
+    })
+}
+
+/// The way back: writes a tensor of one item, or of one for each tile, to where `spec` would take it from,
+/// undoing the normalisation, the fit, the turn and the crop.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_frame_copy_from_tensor(
     target: Handle<gf_frame>,

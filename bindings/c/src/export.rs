@@ -104,6 +104,13 @@ pub extern "C" fn gf_export_check(memory: Handle<gf_export>) -> gf_status {
     call(|| memory.get()?.iter().try_for_each(HeldExport::check))
 }
 
+/// Says that the consumer may pass the memory on to other streams, as a tensor library may. Memory of ours
+/// is then reused only after the work that any stream has when its last holder lets go.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_export_allow_any_stream(memory: Handle<gf_export>) -> gf_status {
+    call(|| memory.get()?.iter().try_for_each(HeldExport::allow_any_stream))
+}
+
 /// The objects of a frame in arrays, or in memory of ours. They are made once for each buffer. Hold an
 /// export while your kernel uses them.
 #[unsafe(no_mangle)]

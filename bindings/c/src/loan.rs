@@ -2,8 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use gpuframe::Ring;
-use gpuframe::held::{Exclusive, Loan, Mode};
+use gpuframe::held::{self, Exclusive, Loan, Mode};
+use gpuframe::{Ring, Stream};
 
 use crate::pointers::check_reserved;
 use crate::prelude::*;
@@ -56,7 +56,7 @@ impl Drop for gf_loan {
     }
 }
 
-fn begin(lendings: &[gf_lending]) -> Result<Handle<gf_loan>> {
+fn begin(lendings: &[gf_lending], stream: Option<&Stream>) -> Result<Handle<gf_loan>> {
     let lendings = lendings.iter().map(|lending| {
         check_reserved::<gf_lending>(&lending.reserved)?;
         let Some(&mode) = [Mode::Read, Mode::Write, Mode::Edit].get(lending.mode as usize) else {
@@ -64,7 +64,7 @@ fn begin(lendings: &[gf_lending]) -> Result<Handle<gf_loan>> {
         };
         Ok((Exclusive::clone(&**lending.texture.get()?), mode, lending.format.get()?))
     });
-    Loan::begin(&lendings.collect::<Result<crate::convert::Few<_>>>()?).map(gf_loan::of)
+    Loan::begin(&lendings.collect::<Result<crate::convert::Few<_>>>()?, stream).map(gf_loan::of)
 }
 
 /// Lends one texture: see `gf_lending`. The frame's handle belongs to the loan, and goes at its end.
@@ -80,7 +80,8 @@ pub extern "C" fn gf_texture_begin(
         out.fill(|| {
             let mut loan = Handle::default();
             frame.fill(|| {
-                loan = begin(&[gf_lending { texture, mode, format, reserved: [0; 4] }])?;
+                held::texture::check_single(&*texture.get()?.lock()?)?;
+                loan = begin(&[gf_lending { texture, mode, format, reserved: [0; 4] }], None)?;
                 Ok(loan.get()?.frames[0])
             })?;
             Ok(loan)
@@ -88,14 +89,25 @@ pub extern "C" fn gf_texture_begin(
     })
 }
 
-/// Lends `count` textures of one context for the price of one, on the first texture's stream.
+/// Lends `count` textures of one context for the price of one. A link to all layers has a frame for each.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_loan_begin(
     lendings: In<gf_lending>,
     count: usize,
     out: Out<Handle<gf_loan>>,
 ) -> gf_status {
-    call(|| out.fill(|| begin(lendings.batch(count, "lendings")?)))
+    call(|| out.fill(|| begin(lendings.batch(count, "lendings")?, None)))
+}
+
+/// As `gf_loan_begin`, on the stream that the frames will be used on, unless the first texture has its own.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_loan_begin_on(
+    lendings: In<gf_lending>,
+    count: usize,
+    stream: Handle<gf_stream>,
+    out: Out<Handle<gf_loan>>,
+) -> gf_status {
+    call(|| out.fill(|| begin(lendings.batch(count, "lendings")?, stream.given()?.as_ref())))
 }
 
 /// The number of frames lent.
@@ -104,7 +116,7 @@ pub extern "C" fn gf_loan_get_count(loan: Handle<gf_loan>, out: Out<usize>) -> g
     call(|| out.fill(|| Ok(loan.get()?.frames.len())))
 }
 
-/// The pixels of texture `index`. The frame's handle belongs to the loan, and goes at its end.
+/// The pixels of frame `index`. The frame's handle belongs to the loan, and goes at its end.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_loan_get_frame(
     loan: Handle<gf_loan>,
@@ -174,5 +186,5 @@ pub extern "C" fn gf_ring_get_unread(ring: Handle<gf_ring>, out: Out<usize>) -> 
 /// Lends the unread frames to read, oldest first.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_ring_begin(ring: Handle<gf_ring>, out: Out<Handle<gf_loan>>) -> gf_status {
-    call(|| out.fill(|| Loan::of_ring(&**ring.get()?).map(gf_loan::of)))
+    call(|| out.fill(|| Loan::of_ring(&**ring.get()?, None).map(gf_loan::of)))
 }

@@ -34,7 +34,8 @@ pub struct gf_image_spec {
     pub has_color: bool,
     /// Repeats subsampled chroma instead of interpolating it, as OpenCV does.
     pub nearest_chroma: bool,
-    /// Where the work runs. The default is the target's or the frame's stream, else the device's own.
+    /// Where the work runs. The default is the target's or the frame's stream, else where the last frame of
+    /// the same texture or source was used, else the device's own.
     pub stream: Handle<gf_stream>,
 }
 
@@ -63,6 +64,10 @@ pub struct gf_tensor_spec {
     pub has_pad: bool,
     pub nearest_chroma: bool,
     pub stream: Handle<gf_stream>,
+    /// Cuts each frame into this many equal tiles before any other step, and makes an item of each: row by
+    /// row from the top left. 0 stands for 1.
+    pub tile_columns: u32,
+    pub tile_rows: u32,
 }
 
 sized!(gf_image_spec: 120, gf_tensor_spec: 112);
@@ -106,6 +111,7 @@ impl In<gf_tensor_spec> {
         let mut spec = given.dtype.apply(steps!(TensorSpec, given), TensorSpec::dtype)?;
         spec = given.layout.apply(spec, TensorSpec::layout)?;
         spec = given.channels.apply(spec, TensorSpec::channels)?;
+        spec = spec.tiles(given.tile_columns.max(1), given.tile_rows.max(1));
         let count = given.channels.get()?.map_or(3, |channels| channels.count());
         // Values past the channels are passed on, to be refused, unless they only repeat a grey's.
         let used = |values: [f32; 4]| {

@@ -1,8 +1,9 @@
 //! Linked graphics resources
 
-use gpuframe::held::{Exclusive, copy_into};
-use gpuframe::{Context, LinkOptions, Texture};
+use gpuframe::held::{self, Exclusive, stream_of_plan};
+use gpuframe::{Context, Frame, LinkOptions, Texture};
 
+use crate::pointers::check_reserved;
 use crate::prelude::*;
 use crate::route::gf_route;
 use crate::spec::{gf_image_spec, gf_tensor_spec};
@@ -46,8 +47,17 @@ pub struct gf_link_options {
     pub has_color: bool,
     /// Lets pixels reach CUDA through pinned host memory where they cannot stay on the GPU.
     pub allow_host_copy: bool,
-    /// Goes through a private texture, which leaves the resource free to be resized or replaced.
+    /// Goes through a private texture, which leaves the resource unregistered.
     pub always_copy: bool,
+    /// Not read.
+    pub padding: [u8; 5],
+    /// Saves the copy that an OpenGL renderbuffer, or a texture from `glTexImage2D`, otherwise costs. Until
+    /// the link is released, it is not deleted, and gets no new storage, first mipmaps or range of levels.
+    pub fixed_storage: bool,
+    /// Links every layer, face or slice, to read as one batch.
+    pub all_layers: bool,
+    /// Zeros.
+    pub reserved: [u8; 6],
 }
 
 /// What a link lends.
@@ -69,6 +79,7 @@ sized!(gf_link_options: 112, gf_texture_info: 32);
 impl In<gf_link_options> {
     pub(crate) fn options(self) -> Result<LinkOptions> {
         let given = self.or_default()?;
+        check_reserved::<gf_link_options>(&given.reserved.map(u32::from))?;
         let mut options = LinkOptions::new().level(given.level).layer(given.layer);
         options = given.visible.apply(options, LinkOptions::visible);
         options = given.format.apply(options, LinkOptions::format)?;
@@ -80,6 +91,12 @@ impl In<gf_link_options> {
         #[cfg(not(windows))]
         if given.chroma_pitch != 0 {
             options = options.chroma_pitch(given.chroma_pitch);
+        }
+        if given.fixed_storage {
+            options = options.fixed_storage();
+        }
+        if given.all_layers {
+            options = options.all_layers();
         }
         if given.allow_host_copy {
             options = options.allow_host_copy();
@@ -115,7 +132,7 @@ pub extern "C" fn gf_texture_get_route(
     call(|| route.set(texture.get()?.lock()?.route()))
 }
 
-/// Hands over on `stream` from now on, in place of the device's own.
+/// Hands over on `stream` from now on, wherever the pixels are used.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_texture_set_stream(
     texture: Handle<gf_texture>,
@@ -133,13 +150,15 @@ pub extern "C" fn gf_texture_to_image(
 ) -> gf_status {
     call(|| {
         out.fill(|| {
-            let convert = spec.convert()?;
-            texture.get()?.lock()?.read(|frame| convert.run(frame)).map(gf_frame::handle)
+            let (convert, mut texture) = (spec.convert()?, texture.get()?.lock()?);
+            held::texture::check_single(&texture)?;
+            let make = |frames: &[Frame]| convert.run(&frames[0]);
+            held::texture::read(&mut texture, stream_of_plan(&convert), make).map(gf_frame::handle)
         })
     })
 }
 
-/// A snapshot, as a new tensor of one item.
+/// A snapshot, as a new tensor: of one item, or of one for each layer or tile.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_texture_to_tensor(
     texture: Handle<gf_texture>,
@@ -148,8 +167,9 @@ pub extern "C" fn gf_texture_to_tensor(
 ) -> gf_status {
     call(|| {
         out.fill(|| {
-            let convert = spec.convert()?;
-            texture.get()?.lock()?.read(|frame| convert.run(&[*frame])).map(gf_tensor::handle)
+            let (convert, mut texture) = (spec.convert()?, texture.get()?.lock()?);
+            let make = |frames: &[Frame]| convert.run(frames);
+            held::texture::read(&mut texture, stream_of_plan(&convert), make).map(gf_tensor::handle)
         })
     })
 }
@@ -164,7 +184,12 @@ pub extern "C" fn gf_texture_copy_from(
 ) -> gf_status {
     call(|| {
         let (mut texture, source) = (texture.get()?.lock()?, source.get()?);
-        let made = copy_into(&mut texture, &source.read()?.frame(), &spec.convert()?)?;
+        let made = held::texture::copy_from(
+            &mut texture,
+            &source.read()?.frame(),
+            &spec.convert()?,
+            None,
+        )?;
         transform.offer((&made).into())
     })
 }
@@ -179,7 +204,12 @@ pub extern "C" fn gf_texture_copy_from_tensor(
     call(|| {
         let (convert, tensor) = (spec.convert()?, tensor.get()?);
         let reading = tensor.read()?;
-        texture.get()?.lock()?.edit(|frame| convert.run_back(&reading.view(), frame))
+        held::texture::copy_from_tensor(
+            &mut *texture.get()?.lock()?,
+            &reading.view(),
+            &convert,
+            None,
+        )
     })
 }
 

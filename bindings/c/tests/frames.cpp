@@ -91,6 +91,33 @@ TEST_CASE("a batch is normalised into a kept tensor, and its boxes map back") {
     }
 }
 
+TEST_CASE("a tensor's pictures and a frame's tiles are batches") {
+    for (const Device& device : devices()) {
+        Bytes planes = noise(5 * 3 * 4 * 7, 2), wanted;
+        Tensor all =
+            Tensor::upload(device, TensorDesc(DType::U8, {5, 3, 4, 7}), planes.data(), planes.size());
+        // Every other picture.
+        Batch some(all.view_as(TensorDesc(DType::U8, {3, 3, 4, 7}).strides({168, 28, 7, 1})), Layout::Chw,
+                   Channels::Bgr);
+        for (size_t at = 0; at < 3 * 84; at++)
+            wanted.push_back(planes[at / 84 * 168 + (2 - at % 3) * 28 + at % 84 / 3]);
+        TensorSpec bytes = TensorSpec().layout(Layout::Hwc).dtype(DType::U8);
+        CHECK(Convert(bytes).run_batch(some).to_vector<uint8_t>() == wanted);
+        Tensor kept = Tensor::zeros(device, TensorDesc(DType::U8, {3, 4, 7, 3}));
+        Convert(bytes).run_batch_into(some, kept);
+        CHECK(kept.to_vector<uint8_t>() == wanted);
+        CHECK_FAILS(Convert(bytes).run_batch(Batch(all, Layout::Hwc)), GF_INVALID_ARGUMENT, "7 channels");
+
+        Image sheet =
+            image_of(device, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}, FrameDesc(Format::Gray8, 6, 2));
+        Convert tiled(bytes.channels(Channels::Gray).tiles(3, 1));
+        Tensor tiles = Tensor::zeros(device, TensorDesc(DType::U8, {3, 2, 2, 1}));
+        CHECK(tiled.run_into({sheet}, tiles)[2].map_point(0, 0) == std::array<double, 2>{4, 0});
+        CHECK(tiles.to_vector<uint8_t>() == Bytes{0, 1, 6, 7, 2, 3, 8, 9, 4, 5, 10, 11});
+        CHECK_FAILS(sheet.to_tensor(bytes.tiles(4, 1)), GF_INVALID_ARGUMENT, "tiles");
+    }
+}
+
 TEST_CASE("a permuted tensor is written back by its strides") {
     for (const Device& device : devices()) {
         Bytes counting(24);

@@ -1,4 +1,5 @@
 // torch::Tensors over our memory, and back.
+#include <ATen/cuda/CUDAEvent.h>
 #include <c10/cuda/CUDAGuard.h>
 
 #include <gpuframe/torch.hpp>
@@ -67,4 +68,25 @@ TEST_CASE("a late stream of libtorch's neither reads too early nor has its memor
         Image(*cuda(), FrameDesc(Format::Gray8, 64, 64)).to_tensor(spec);
     }
     for (int number = 1; number <= 20; number++) CHECK(sums[number - 1].item<int64_t>() == 4096 * number);
+}
+
+TEST_CASE("a tensor that is let go while a side stream still reads it keeps its values") {
+    c10::cuda::CUDAStream side = c10::cuda::getStreamFromPool();
+    TensorSpec spec = TensorSpec().channels(Channels::Gray).dtype(DType::U8);
+    std::vector<Image> numbered;
+    for (uint8_t number = 0; number < 20; number++)
+        numbered.push_back(image_of(*cuda(), Bytes(4096, number), FrameDesc(Format::Gray8, 64, 64)));
+    std::vector<at::Tensor> sums;
+    for (const Image& image : numbered) {
+        at::Tensor input = as_torch(image.to_tensor(spec));
+        at::cuda::CUDAEvent ready;
+        ready.record();
+        ready.block(side);
+        input.record_stream(side);
+        c10::cuda::CUDAStreamGuard guard(side);
+        stall();
+        sums.push_back(input.sum());
+    }
+    side.synchronize();
+    for (int number = 0; number < 20; number++) CHECK(sums[number].item<int64_t>() == 4096 * number);
 }

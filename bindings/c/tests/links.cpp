@@ -53,6 +53,38 @@ Bytes upside_down(const Bytes& pixels) {
 
 }  // namespace
 
+TEST_CASE("an array texture's layers are one batch") {
+    with_gl([](const Gl& gl, LinkOptions options) {
+        Bytes layers = noise(WIDTH * HEIGHT * 4 * 3, 3), wanted;
+        GLuint name = 0;
+        gl.get<PFNGLGENTEXTURESPROC>("glGenTextures")(1, &name);
+        gl.get<PFNGLBINDTEXTUREPROC>("glBindTexture")(GL_TEXTURE_2D_ARRAY, name);
+        gl.get<PFNGLTEXIMAGE3DPROC>("glTexImage3D")(GL_TEXTURE_2D_ARRAY, 0, GL_RGBA8, WIDTH, HEIGHT, 3, 0,
+                                                    GL_RGBA, GL_UNSIGNED_BYTE, layers.data());
+        for (auto layer = layers.begin(); layer != layers.end(); layer += WIDTH * HEIGHT * 4) {
+            Bytes upright = upside_down(Bytes(layer, layer + WIDTH * HEIGHT * 4));
+            wanted.insert(wanted.end(), upright.begin(), upright.end());
+        }
+        Texture texture = gl::link(name, options.all_layers());
+        TensorSpec spec = TensorSpec().layout(Layout::Hwc).dtype(DType::U8).channels(Channels::Rgba);
+        CHECK(texture.to_tensor(spec).to_vector<uint8_t>() == wanted);
+        CHECK_FAILS(texture.to_image(), GF_INVALID_ARGUMENT, "all layers");
+        Loan loan = texture.begin(Mode::Read);
+        CHECK(loan.frames().size() == 3);
+    });
+}
+
+TEST_CASE("mutable storage is copied for CUDA, unless it is promised to stay") {
+    with_gl([](const Gl& gl, LinkOptions options) {
+        GLuint name = gl.texture(picture(1));
+        Texture copied = gl::link(name, options),
+                fixed = gl::link(gl.texture(picture(1)), options.fixed_storage());
+        CHECK(copied.route().read.gpu_copies == (copied.device().is_cuda() ? 1 : 0));
+        CHECK(fixed.route().read.gpu_copies == 0);
+        CHECK(fixed.to_image().to_vector() == upside_down(picture(1)));
+    });
+}
+
 TEST_CASE("a texture is read, edited and written") {
     with_gl([](const Gl& gl, LinkOptions options) {
         GLuint name = gl.texture(picture(1));

@@ -68,10 +68,12 @@ TEST_CASE("every consumer of one image is waited for, before a refill and before
     Image ones = image_of(device, Bytes(301 * 7 * 3, 1), desc), zeros(device, desc);
     for (int trial = 0; trial < 4; trial++) {
         Image image = ones.to_image();
-        std::optional<Export> first = trial % 2 ? image.export_mut(late) : image.export_to(late), second = image.export_mut(other);
+        std::optional<Export> first = trial % 2 ? image.export_mut(late) : image.export_to(late),
+                              second = image.export_mut(other);
         auto raw = static_cast<cudaStream_t>(late.as_raw());
         stall<<<1, 1, 0, raw>>>(LATE);
-        add<<<dim3(10, 7), 32, 0, raw>>>({7, 301, first->ptr<uchar3>(), first->pitch()}, out.ptr<unsigned long long>() + trial);
+        add<<<dim3(10, 7), 32, 0, raw>>>({7, 301, first->ptr<uchar3>(), first->pitch()},
+                                         out.ptr<unsigned long long>() + trial);
         if (trial < 2) {
             image.copy_from(zeros, ImageSpec().on(third));
         } else {

@@ -86,16 +86,39 @@ public sealed unsafe class DeviceTensor : IDisposable
         return new FrameTransform(transform);
     }
 
-    /// <summary>Converts into this tensor, which has the spec's element type and channels, and one item.</summary>
+    /// <summary>
+    /// Converts into this tensor, which has the spec's element type and channels, and one item, or one for each tile.
+    /// Gives the first item's transform.
+    /// </summary>
     public FrameTransform CopyFrom(DeviceFrame source, in TensorSpec spec)
     {
         gf_tensor_spec native = spec.ToNative();
         nint frame = NotNull(source, nameof(source)).Handle.Value;
-        gf_transform transform;
-        Check(gf_tensor_copy_from(Handle, &frame, 1, &native, &transform));
+        // More tiles than this are refused.
+        long tiles = Math.Min(Math.Max(native.tile_columns, 1L) * Math.Max(native.tile_rows, 1L), 1024);
+        gf_transform* transforms = stackalloc gf_transform[(int)tiles];
+        Check(gf_tensor_copy_from(Handle, &frame, 1, &native, transforms));
         GC.KeepAlive(source);
         GC.KeepAlive(spec.Stream);
-        return new FrameTransform(transform);
+        return new FrameTransform(transforms[0]);
+    }
+
+    /// <summary>
+    /// Converts the pictures that this tensor holds, with any strides, to a new tensor. It costs the host the same however
+    /// many there are.
+    /// </summary>
+    /// <param name="layout">The order of this tensor's axes, after the batch axis.</param>
+    /// <param name="channels">This tensor's channels. The default is RGB.</param>
+    /// <param name="spec">What to make of each picture.</param>
+    /// <param name="reuse">An object to hold the result, so that a loop allocates none.</param>
+    public DeviceTensor ToTensor(Layout layout, Channels channels, in TensorSpec spec, DeviceTensor? reuse = null)
+    {
+        gf_tensor_spec native = spec.ToNative();
+        nint tensor;
+        Check(gf_batch_to_tensor(Handle.Value, layout, channels, &native, &tensor));
+        GC.KeepAlive(this);
+        GC.KeepAlive(spec.Stream);
+        return Of(tensor, reuse);
     }
 
     /// <summary>Copies a tensor of ours to <paramref name="length"/> bytes of host memory, and waits for it.</summary>

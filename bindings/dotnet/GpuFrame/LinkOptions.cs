@@ -21,13 +21,16 @@ public record struct LinkOptions
     /// <summary>A slice of an array, or a face of a cube.</summary>
     public int Layer { get; set; }
 
+    /// <summary>Links every slice or face, to read as one batch: a tensor gets an item for each.</summary>
+    public bool AllLayers { get; set; }
+
     /// <summary>What the values mean, such as scRGB.</summary>
     public FrameColor? Color { get; set; }
 
     /// <summary>Lets pixels reach CUDA through pinned host memory where they cannot stay on the GPU.</summary>
     public bool AllowHostCopy { get; set; }
 
-    /// <summary>Goes through a private texture, which leaves the resource free to be resized or replaced.</summary>
+    /// <summary>Goes through a private texture, which leaves the resource unregistered.</summary>
     public bool AlwaysCopy { get; set; }
 
     internal readonly gf_link_options ToNative() => gf_link_options.New() with
@@ -38,6 +41,7 @@ public record struct LinkOptions
         visible = Visible.ToNative(),
         level = Unsigned(Level, nameof(Level)),
         layer = Unsigned(Layer, nameof(Layer)),
+        all_layers = Flag(AllLayers),
         color = Color.GetValueOrDefault().ToNative(),
         has_color = Flag(Color.HasValue),
         allow_host_copy = Flag(AllowHostCopy),

@@ -127,6 +127,9 @@ internal static unsafe partial class Native
     public static extern ErrorCode gf_tensor_copy_from(Handle @target, nint* @frames, ulong @count, gf_tensor_spec* @spec, gf_transform* @transforms);
 
     [DllImport(Library, ExactSpelling = true, CallingConvention = CallingConvention.Cdecl)]
+    public static extern ErrorCode gf_batch_to_tensor(Handle @pictures, Layout @layout, Channels @channels, gf_tensor_spec* @spec, nint* @out);
+
+    [DllImport(Library, ExactSpelling = true, CallingConvention = CallingConvention.Cdecl)]
     public static extern ErrorCode gf_frame_copy_from_tensor(Handle @target, Handle @tensor, gf_tensor_spec* @spec);
 
     [DllImport(Library, ExactSpelling = true, CallingConvention = CallingConvention.Cdecl)]
@@ -473,6 +476,8 @@ internal unsafe struct gf_tensor_spec
     public byte has_pad;
     public byte nearest_chroma;
     public nint stream;
+    public uint tile_columns;
+    public uint tile_rows;
 
     public static gf_tensor_spec New() => new() { struct_size = (ulong)sizeof(gf_tensor_spec) };
 }
@@ -525,6 +530,10 @@ internal unsafe struct gf_link_options
     public byte has_color;
     public byte allow_host_copy;
     public byte always_copy;
+    public fixed byte padding[5];
+    public byte fixed_storage;
+    public byte all_layers;
+    public fixed byte reserved[6];
 
     public static gf_link_options New() => new() { struct_size = (ulong)sizeof(gf_link_options) };
 }

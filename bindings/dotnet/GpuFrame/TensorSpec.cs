@@ -54,6 +54,9 @@ public record struct TensorSpec
     /// <inheritdoc cref="ImageSpec.NearestChroma"/>
     public bool NearestChroma { get; set; }
 
+    /// <summary>Cuts each frame into equal tiles before any other step, and makes an item of each, row by row.</summary>
+    public (int Columns, int Rows)? Tiles { get; set; }
+
     /// <inheritdoc cref="ImageSpec.Stream"/>
     public DeviceStream? Stream { get; set; }
 
@@ -78,6 +81,14 @@ public record struct TensorSpec
             stream = Stream?.Handle.Value ?? 0,
         };
         (spec.pad[0], spec.pad[1], spec.pad[2]) = Pad.GetValueOrDefault();
+        if (Tiles is var (columns, rows))
+        {
+            if (columns < 1 || rows < 1)
+            {
+                throw new ArgumentException($"{columns}x{rows} tiles hold no picture; give at least one of each.", nameof(Tiles));
+            }
+            (spec.tile_columns, spec.tile_rows) = ((uint)columns, (uint)rows);
+        }
         Copy(Mean, spec.mean, nameof(Mean));
         Copy(Std, spec.std, nameof(Std));
         return spec;

@@ -84,6 +84,10 @@ impl Device {
         py.detach(|| self.0.trim());
     }
 
+    fn __getnewargs__(&self) -> (String,) {
+        (self.0.to_string(),)
+    }
+
     fn __eq__(&self, other: &Self) -> bool {
         self.0 == other.0
     }

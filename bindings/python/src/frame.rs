@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
+use gpuframe::ArrayImage;
 use gpuframe::held::{self, HeldFrame, Owner};
-use gpuframe::{ArrayImage, Format};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 use smallvec::SmallVec;
 
 use crate::array::{Array, CurrentStream, Foreign, frame_of, frame_of_planes};
-use crate::convert::{self, Input, Target};
+use crate::convert;
 use crate::device::{self, Device};
 use crate::error::{Result, ensure};
 use crate::export::Export;
 use crate::image::{Download, Image};
+use crate::input::{Input, Pictures, Target};
 use crate::options::{Described, Keywords, TensorOptions, frame_desc};
 use crate::stream;
 use crate::tensor::Tensor;
@@ -40,8 +41,7 @@ pub fn items<'py>(value: &Object<'py>) -> Option<Vec<Object<'py>>> {
 /// the planes below each other, or a list of planes. With a `size`, the array is a flat buffer, which
 /// `pitch` and `stored_rows` describe. `visible`, `orientation`, `color` and `desktop` suit any.
 ///
-/// Padded, cropped, flipped and transposed arrays are used in place. Any other is copied now, on its
-/// device, to a read-only frame; `copy=False` makes that an error.
+/// The frame is a live view, whatever the array's strides, unless `copy` is True.
 ///
 /// Work is in order with PyTorch's current stream, and with all streams of other libraries unless
 /// `stream` names the one that uses the array.
@@ -61,13 +61,19 @@ pub fn view_as_frame<'py>(
         Some(planes) => planes.iter().map(|it| Foreign::new(it, stream)).collect::<Result<_>>()?,
         None => [Foreign::new(array, stream)?].into(),
     };
-    let mut made =
-        Frame::of_arrays(py, &arrays, format, size.map(values::size).transpose()?, &told, copy)?;
-    if copy == Some(true) && !made.is_packed() {
-        let held = &made.held;
-        made = Frame::from(HeldFrame::from(py.detach(|| copy_of(held))?));
+    let held = frame_of(&arrays, format, size.map(values::size).transpose()?, &told)?;
+    let current = arrays[0].current.filter(|_| arrays.iter().all(|array| array.current.is_some()));
+    let mut made = Frame { held, current };
+    if copy == Some(true) {
+        let held = made.held(py)?;
+        made = Frame::from(HeldFrame::from(py.detach(|| copy_of(&held))?));
     }
     Ok(Bound::new(py, made.init())?)
+}
+
+/// The frame itself, or a copy of its present pixels if it is strided.
+pub fn in_rows(py: Python, frame: HeldFrame) -> Result<HeldFrame> {
+    Ok(if frame.is_strided() { py.detach(|| frame.packed())? } else { frame })
 }
 
 /// A copy on the same device that keeps every value.
@@ -92,36 +98,25 @@ impl Frame {
         PyClassInitializer::from(Array::default()).add_subclass(self)
     }
 
-    fn of_arrays(
-        py: Python,
-        arrays: &[Foreign],
-        format: Option<Format>,
-        size: Option<(u32, u32)>,
-        told: &Described,
-        copy: Option<bool>,
-    ) -> Result<Self> {
-        let mut made = Self::from(frame_of(py, arrays, format, size, told, copy)?);
-        if !made.is_packed() && arrays.iter().all(|array| array.current.is_some()) {
-            made.current = arrays[0].current;
+    /// A frame, or an array as `frame()` takes it with nothing told; for a conversion.
+    pub fn of(value: &Object) -> Result<HeldFrame> {
+        match value.cast::<Self>() {
+            Ok(frame) => frame.get().in_place(value.py()),
+            Err(_) => Self::of_array(Foreign::new(value, None)?),
         }
-        Ok(made)
     }
 
-    fn is_packed(&self) -> bool {
-        self.held.owner::<gpuframe::Captured>().is_some()
+    pub fn of_array(array: Foreign) -> Result<HeldFrame> {
+        frame_of(&[array], None, None, &Described::new(None, &[])?)
     }
 
-    /// A frame, or an array as `frame()` takes it with nothing told.
-    pub fn of(value: &Object, copy: Option<bool>) -> Result<HeldFrame> {
-        if let Ok(frame) = value.cast::<Self>() {
-            return frame.get().held(value.py());
-        }
-        let (arrays, told) = ([Foreign::new(value, None)?], Described::new(None, &[])?);
-        frame_of(value.py(), &arrays, None, None, &told, copy)
-    }
-
-    /// The pixels, for a call that is made now.
+    /// The pixels in the rows of their format, for a call that is made now.
     pub fn held(&self, py: Python) -> Result<HeldFrame> {
+        in_rows(py, self.in_place(py)?)
+    }
+
+    /// The pixels where they are, for a conversion that is made now.
+    pub fn in_place(&self, py: Python) -> Result<HeldFrame> {
         match CurrentStream::moved(self.current, py, self.held.device())? {
             // SAFETY: the frame is borrowed, and its library now works on this stream.
             Some(home) => Ok(unsafe { self.held.with_home(&home)? }),
@@ -303,7 +298,7 @@ impl Frame {
     #[pyo3(signature = (
         *, size = None, fit = None, dtype = None, out = None, stream = None, filter = None,
         pad = None, crop = None, rotate = None, flip = None, transfer = None,
-        nearest_chroma = None, layout = None, channels = None, mean = None, std = None
+        nearest_chroma = None, layout = None, channels = None, mean = None, std = None, tiles = None
     ))]
     #[allow(clippy::too_many_arguments, reason = "they are keywords")]
     fn to_tensor<'py>(
@@ -325,6 +320,7 @@ impl Frame {
         channels: Option<&Object>,
         mean: Option<&Object>,
         std: Option<&Object>,
+        tiles: Option<&Object>,
     ) -> Result<Bound<'py, Tensor>> {
         let mut options = TensorOptions::default();
         macro_rules! set {
@@ -335,8 +331,9 @@ impl Frame {
             )+};
         }
         set!(size, fit, filter, pad, crop, rotate, flip, transfer, nearest_chroma);
-        set!(dtype, layout, channels, mean, std);
-        convert::to_tensor(py, &Input::of_frame(self.held(py)?), out, stream, options)
+        set!(dtype, layout, channels, mean, std, tiles);
+        let pictures = Pictures::Frames(Input::of_frame(self.in_place(py)?));
+        convert::to_tensor(py, &pictures, out, stream, options)
     }
 
     /// Converts to an upright image on this device, by default of the same size and format.
@@ -351,19 +348,19 @@ impl Frame {
         stream: Option<&Object>,
         options: Option<&Keywords>,
     ) -> Result<Bound<'py, Image>> {
-        convert::to_image(py, &Input::of_frame(self.held(py)?), format, out, stream, options)
+        convert::to_image(py, &Input::of_frame(self.in_place(py)?), format, out, stream, options)
     }
 
     /// Fills this frame with a frame, a texture or an array, converted and fitted to suit.
     #[pyo3(signature = (source, **options))]
     fn copy_from(&self, source: &Object, options: Option<&Keywords>) -> Result<Transform> {
-        convert::copy_from(&Target::Frame(self.held(source.py())?), source, options)
+        convert::copy_from(&Target::Frame(self.in_place(source.py())?), source, options)
     }
 
     /// Writes back a tensor that was made with these options: see `Convert.run_back`.
     #[pyo3(signature = (tensor, **options))]
     fn copy_from_tensor(&self, tensor: &Object, options: Option<&Keywords>) -> Result<()> {
-        convert::copy_from_tensor(&Target::Frame(self.held(tensor.py())?), tensor, options)
+        convert::copy_from_tensor(&Target::Frame(self.in_place(tensor.py())?), tensor, options)
     }
 
     /// Copies a host frame to a GPU, by default the first. Its memory is finished with on return.
@@ -376,7 +373,8 @@ impl Frame {
     ) -> Result<Bound<'py, Image>> {
         let device = device::or_cuda(py, device)?;
         let stream = stream::optional(stream, &device)?.unwrap_or_else(|| device.stream().clone());
-        Image::of(py, py.detach(|| stream.upload(&self.held.read()?.frame()))?)
+        let held = self.held(py)?;
+        Image::of(py, py.detach(|| stream.upload(&held.read()?.frame()))?)
     }
 
     /// Starts copying the pixels to host memory, and does not wait.

@@ -60,7 +60,7 @@ impl Image {
     /// Maps its coordinates back to the frame that it was last converted from.
     #[getter]
     fn transform(&self) -> Transform {
-        Transform(*lock(&self.transform))
+        (*lock(&self.transform)).into()
     }
 }
 

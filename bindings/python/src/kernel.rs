@@ -5,9 +5,9 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyInt};
 
 use crate::argument::Arguments;
-use crate::convert::Target;
 use crate::device::{self, Device};
 use crate::error::{Result, bail};
+use crate::input::Target;
 use crate::values::{Object, record, take, text};
 
 /// Your own CUDA C++, compiled once for a GPU: by default the first. It needs NVRTC.
@@ -55,11 +55,20 @@ impl Kernel {
         args: &[Object],
     ) -> Result<Option<Dispatch>> {
         let (kernel, args) = (&self.0, Arguments::new(&self.0, args)?);
+        let stream = target.fallback(py)?;
         // SAFETY: the code is the caller's, who answers for it as for any C++.
         let apply = |args: &[gpuframe::Arg]| unsafe {
             match target {
-                Target::Texture(texture, _) => texture.lock()?.apply(kernel, args).map(Some),
-                Target::Frame(_) => target.edit(|frame| kernel.apply(frame, args)).map(|()| None),
+                Target::Texture(texture, _) => gpuframe::held::texture::apply(
+                    &mut *texture.lock()?,
+                    stream.as_ref(),
+                    kernel,
+                    args,
+                )
+                .map(Some),
+                Target::Frame(frame) => {
+                    frame.edit_packed(|frame| kernel.apply(frame, args)).map(|()| None)
+                }
             }
         };
         Ok(py.detach(|| args.lend(apply))?)

@@ -6,16 +6,19 @@
 
 mod argument;
 mod array;
+mod batch;
 mod convert;
 mod device;
 mod error;
 mod export;
 mod frame;
 mod image;
+mod input;
 mod kernel;
 mod link;
 mod ops;
 mod options;
+mod plan;
 mod source;
 mod stream;
 mod tensor;
@@ -39,7 +42,7 @@ mod native {
     use crate::{
         argument::Arg,
         array::Array,
-        convert::Convert,
+        batch::{Batch, view_as_batch},
         device::Device,
         export::Export,
         frame::{Frame, PlaneView, view_as_frame},
@@ -47,6 +50,7 @@ mod native {
         kernel::Kernel,
         link::{Context, Loan, Ring, Texture, gl::gl, vulkan::vulkan},
         ops::ops,
+        plan::Plan,
         source::{CameraMode, Captured, Feed, FrameSet, Rig, Source},
         stream::Stream,
         tensor::{Tensor, view_as_tensor},

@@ -8,16 +8,16 @@ pub mod ops {
     use gpuframe::{FrameMut, ops};
     use pyo3::prelude::*;
 
-    use crate::convert::{Input, Target};
     use crate::error::Result;
+    use crate::frame::in_rows;
+    use crate::input::{Input, Target};
     use crate::values::Object;
 
     fn edit(
         picture: &Object,
         op: impl FnOnce(&mut FrameMut) -> gpuframe::Result<()> + Send,
     ) -> Result<()> {
-        let target = Target::of(picture)?;
-        Ok(picture.py().detach(|| target.edit(op))?)
+        Target::of(picture)?.edit(picture.py(), op)
     }
 
     /// Turns each colour into white less that colour.
@@ -65,8 +65,13 @@ pub mod ops {
     /// Counts the picture's grey levels, and does not wait.
     #[pyfunction]
     fn histogram(picture: &Object) -> Result<Histogram> {
-        let input = Input::one(picture)?;
-        Ok(Histogram(picture.py().detach(|| input.read(|frames| ops::histogram(&frames[0])))?))
+        let py = picture.py();
+        let target = match Target::of(picture)? {
+            Target::Frame(frame) => Target::Frame(in_rows(py, frame)?),
+            texture => texture,
+        };
+        let (stream, input) = (target.fallback(py)?, Input::One(target));
+        Ok(Histogram(py.detach(|| input.read_one(stream.as_ref(), ops::histogram))?))
     }
 
     /// How many pixels have each of 256 grey levels. It stays on the device until it is asked for.

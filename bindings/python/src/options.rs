@@ -100,7 +100,7 @@ pub struct TensorOptions {
 
 impl TensorOptions {
     pub fn new(options: Option<&Keywords>) -> Result<Self> {
-        Self::among(options, &[STEPS, &["dtype"], SAMPLES])
+        Self::among(options, &[STEPS, &["dtype", "tiles"], SAMPLES])
     }
 
     /// Only those that say what a tensor's samples mean.
@@ -121,6 +121,10 @@ impl TensorOptions {
             "dtype" => self.dtype = Some(values::dtype(value)?),
             "layout" => self.layout = Some(layout(value)?),
             "channels" => self.channels = Some(named(name, value)?),
+            "tiles" => {
+                let [columns, rows] = take(name, value, "(columns, rows)")?;
+                *spec = take_out(spec).tiles(columns, rows);
+            }
             "mean" => *spec = take_out(spec).mean(&numbers(name, value)?),
             "std" => *spec = take_out(spec).std(&numbers(name, value)?),
             _ => *spec = step!(take_out(spec), name, value),
@@ -195,7 +199,15 @@ pub fn frame_desc(size: &Object, format: &Object, options: Option<&Keywords>) ->
 }
 
 pub fn link_options(options: Option<&Keywords>) -> Result<LinkOptions> {
-    let known = ["device", "allow_host_copy", "always_copy", "level", "layer"];
+    let known = [
+        "device",
+        "allow_host_copy",
+        "always_copy",
+        "fixed_storage",
+        "level",
+        "layer",
+        "all_layers",
+    ];
     let pixels = ["format", "orientation", "color", "visible"];
     let egl: &[&str] = if cfg!(windows) { &[] } else { &["chroma_pitch"] };
     fold(options, &[&known, &pixels, egl], LinkOptions::new(), |made, name, value| {
@@ -211,6 +223,8 @@ pub fn link_options(options: Option<&Keywords>) -> Result<LinkOptions> {
             "chroma_pitch" => made.chroma_pitch(count(name, value)?),
             _ if !flag(name, value)? => made,
             "always_copy" => made.always_copy(),
+            "fixed_storage" => made.fixed_storage(),
+            "all_layers" => made.all_layers(),
             _ => made.allow_host_copy(),
         })
     })

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use gpuframe::held;
+use pyo3::intern;
 use pyo3::prelude::*;
 
 use crate::device::{self, Device};
@@ -23,11 +24,16 @@ const LAST_DEFAULT: usize = 2;
 /// stays on one costs no events.
 static LASTING: Mutex<Vec<gpuframe::Stream>> = Mutex::new(Vec::new());
 
+/// The last few of CuPy's, each with its object, for the same reason.
+static RECENT: Mutex<Vec<gpuframe::Stream>> = Mutex::new(Vec::new());
+const KEPT: usize = 8;
+
 fn known(device: &gpuframe::Device, handle: Handle) -> Option<gpuframe::Stream> {
     if handle.0 <= LAST_DEFAULT && device.is_cuda() {
         return Some(held::legacy_stream(device).clone());
     }
-    lock(&LASTING).iter().find(|it| it.as_raw() == handle.get() && it.device() == device).cloned()
+    let is_it = |it: &&gpuframe::Stream| it.as_raw() == handle.get() && it.device() == device;
+    [&LASTING, &RECENT].into_iter().find_map(|streams| lock(streams).iter().find(is_it).cloned())
 }
 
 fn borrow_for_ever(device: &gpuframe::Device, handle: Handle) -> Result<gpuframe::Stream> {
@@ -37,20 +43,57 @@ fn borrow_for_ever(device: &gpuframe::Device, handle: Handle) -> Result<gpuframe
     Ok(stream)
 }
 
-/// What stands for a handle that a protocol gave us, which is only known to be live now: the stream
-/// itself if it lasts, and else all streams.
+/// A handle that is only known to be live now, if it is the current stream of a library that lets us keep it.
+fn keepable(
+    py: Python,
+    device: &gpuframe::Device,
+    handle: Handle,
+) -> Result<Option<gpuframe::Stream>> {
+    if let Some(stream) = known(device, handle) {
+        return Ok(Some(stream));
+    } else if foreign(py)?.call_method1("is_pooled", (handle.0, device.ordinal()))?.is_truthy()? {
+        return borrow_for_ever(device, handle).map(Some);
+    }
+    let owner = foreign(py)?.call_method1("cupy_stream", (handle.0, device.ordinal()))?;
+    if owner.is_none() {
+        return Ok(None);
+    }
+    let stream = given(&owner, device)?;
+    let mut recent = lock(&RECENT);
+    recent.push(stream.clone());
+    let oldest = (recent.len() > KEPT).then(|| recent.remove(0));
+    drop(recent);
+    drop(oldest);
+    Ok(Some(stream))
+}
+
+/// What stands for a handle that a protocol gave us: the stream itself if it can be kept, and else all streams.
 pub fn of_protocol(
     py: Python,
     device: &gpuframe::Device,
     handle: Handle,
 ) -> Result<gpuframe::Stream> {
-    if let Some(stream) = known(device, handle) {
-        return Ok(stream);
+    Ok(keepable(py, device, handle)?.unwrap_or_else(|| held::all_streams(device).clone()))
+}
+
+/// The stream that PyTorch or CuPy would work on now, if either uses the GPU.
+pub fn current(py: Python, device: &gpuframe::Device) -> Result<Option<gpuframe::Stream>> {
+    let Some(ordinal) = device.ordinal() else { return Ok(None) };
+    let handle: Option<usize> =
+        foreign(py)?.call_method1(intern!(py, "current_stream"), (ordinal,))?.extract()?;
+    handle.map_or(Ok(None), |handle| keepable(py, device, Handle(handle)))
+}
+
+/// Makes the streams that another thread's PyTorch may capture a graph on known to the library, which
+/// holds back its waits for every stream meanwhile, since they would fail the capture.
+pub fn watch_for_captures(py: Python, device: &gpuframe::Device) -> Result<()> {
+    let pool = foreign(py)?.call_method1(intern!(py, "unwatched_streams"), (device.ordinal(),))?;
+    for handle in pool.extract::<Vec<usize>>()?.into_iter().map(Handle) {
+        if known(device, handle).is_none() {
+            borrow_for_ever(device, handle)?;
+        }
     }
-    match foreign(py)?.call_method1("is_pooled", (handle.0, device.ordinal()))?.is_truthy()? {
-        true => borrow_for_ever(device, handle),
-        false => Ok(held::all_streams(device).clone()),
-    }
+    Ok(())
 }
 
 /// A stream that the caller gave. Its object is kept for as long as the stream is.

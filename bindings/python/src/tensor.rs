@@ -7,7 +7,6 @@ use gpuframe::DType;
 use gpuframe::held::HeldTensor;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use smallvec::SmallVec;
 
 use crate::array::{Array, CurrentStream, Foreign, unowned_view};
 use crate::device::{self, Device};
@@ -27,7 +26,7 @@ pub struct Tensor {
     /// The array that was given as `out`, if `held` owns nothing. It is viewed afresh for each later use.
     array: Option<Py<PyAny>>,
     /// Those of the last conversion into it, once there has been one.
-    pub refilled: Mutex<SmallVec<[gpuframe::Transform; 1]>>,
+    pub refilled: Mutex<gpuframe::Transforms>,
 }
 
 /// Views an array of two to four axes, with any strides, as a tensor on its own device.
@@ -96,6 +95,10 @@ impl Tensor {
         }
     }
 
+    pub fn place(&self) -> &gpuframe::Device {
+        self.held.device()
+    }
+
     pub fn element(&self) -> DType {
         self.held.dtype()
     }
@@ -157,14 +160,14 @@ impl Tensor {
     fn transforms(&self) -> Vec<Transform> {
         let refilled = lock(&self.refilled);
         let all = if refilled.is_empty() { self.held.transforms() } else { &refilled };
-        all.iter().copied().map(Transform).collect()
+        all.iter().copied().map(Transform::from).collect()
     }
 
     /// The one of `transforms`, for a tensor that was made from one frame.
     #[getter]
     fn transform(&self) -> Result<Transform> {
         match self.transforms()[..] {
-            [Transform(only)] => Ok(Transform(only)),
+            [ref only] => Ok(only.clone()),
             ref all => bail!(
                 InvalidArgument,
                 "the tensor was made from {} frames; use transforms",

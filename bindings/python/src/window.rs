@@ -10,9 +10,9 @@ use gpuframe::{ErrorCode, Format, Key, Picture, TensorSpec, WindowOptions};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::convert::Input;
 use crate::error::{Result, ensure, error};
 use crate::frame::Frame;
+use crate::input::Input;
 use crate::link::Texture;
 use crate::options::{Keywords, TensorOptions};
 use crate::tensor::Tensor;
@@ -49,13 +49,14 @@ impl Shown {
             "options were given with a frame or a texture, which has its own format; leave them out"
         );
         if !is_texture {
-            return Frame::of(picture, None).map(Self::Frame);
+            return Frame::of(picture).map(Self::Frame);
         }
         // A snapshot, so that the texture is not on loan during the wait for the screen.
         let input = Input::one(picture)?;
-        Ok(Self::Frame(
-            py.detach(|| input.read(|frames| frames[0].to_image(Format::Rgbx8)))?.into(),
-        ))
+        let stream = input.hand_over_stream(py, || Ok(None))?;
+        let snapshot =
+            py.detach(|| input.read_one(stream.as_ref(), |it| it.to_image(Format::Rgbx8)))?;
+        Ok(Self::Frame(snapshot.into()))
     }
 
     fn show(&self, window: &mut gpuframe::Window) -> gpuframe::Result<bool> {

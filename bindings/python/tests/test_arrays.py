@@ -60,19 +60,15 @@ def scrambled(pixels, random):
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float16, np.float32])
 @pytest.mark.parametrize("channels", [1, 3, 4])
 def test_any_strides_give_the_right_pixels(dtype, channels):
-    random, in_place = np.random.default_rng(channels), set()
+    random = np.random.default_rng(channels)
     for seed in range(60):
         view = scrambled(picture(29, 23, channels, dtype, seed), random)
         frame = gf.frame(view)
-        in_place.add(frame.is_writable)
+        view[...] = picture(*view.shape[1::-1], channels, dtype, seed + 100)
         names = {1: "gray", 3: "rgb", 4: "rgba"}
         tensor = frame.to_tensor(layout="hwc", channels=names[channels], dtype=dtype)
         same(tensor, view.reshape(1, *view.shape[:2], channels), 1e-6)
         assert tensor.transform.map_points([2, 1]) == [2, 1]
-    has_format = channels != 3 or dtype == np.uint8
-    assert in_place == (
-        {True, False} if has_format and (channels, dtype) != (1, np.float16) else {False}
-    )
 
 
 @pytest.mark.parametrize("format", [None, "rgb8", "bgr8"])
@@ -82,8 +78,8 @@ def test_reversed_channels_come_back_as_they_were_given(format):
     assert frame.format == (format or "rgb8")
     for back in (frame.numpy(), np.from_dlpack(frame), frame.to_image()):
         same(back, view)
-    with pytest.raises(gf.InvalidArgumentError, match="cannot be used in place"):
-        gf.frame(view, format, copy=False)
+    with pytest.raises(gf.ExportError, match="not in rows"):
+        frame.__dlpack__(copy=False)
 
 
 def test_flipped_and_transposed_arrays_are_written_in_place():
@@ -95,14 +91,36 @@ def test_flipped_and_transposed_arrays_are_written_in_place():
         same(pixels, expected)
 
 
-def test_what_must_be_copied_is_read_only_and_can_be_refused():
+def test_a_channels_first_array_is_a_live_view():
     planar = np.ascontiguousarray(picture(channels=3).transpose(2, 0, 1))
-    same(gf.frame(planar), picture(channels=3))
-    same(gf.frame(planar[None], "bgr8").to_image("rgb8"), picture(channels=3)[..., ::-1])
+    frame, bgr = gf.frame(planar, copy=False), gf.frame(planar[None], "bgr8")
+    crop, copy = frame.crop((3, 2, 9, 7)), gf.frame(planar, copy=True)
+    later = picture(channels=3, seed=1)
+    planar[...] = later.transpose(2, 0, 1)
+    same(frame, later)
+    same(crop, later[2:9, 3:12])
+    same(bgr.to_image("rgb8"), later[..., ::-1])
+    same(gf.Convert()([frame, later]), np.concatenate([nchw(later)] * 2), 1e-6)
+    same(copy, picture(channels=3))
+    assert sum(gf.ops.histogram(crop).counts()) == 63
+    launches = frame.device.stats().launches
+    frame.to_tensor(size=8)
+    assert frame.device.stats().launches == launches + 1
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+def test_a_channels_first_array_is_written_in_place(dtype):
+    pixels, white = picture(channels=3, dtype=dtype), 255 if dtype == np.uint8 else 1
+    planar = np.ascontiguousarray(pixels.transpose(2, 0, 1))
+    gf.ops.invert(gf.frame(planar).crop((3, 2, 9, 7)))
+    pixels[2:9, 3:12] = white - pixels[2:9, 3:12]
+    same(planar.transpose(1, 2, 0), pixels, 1e-6)
+    gf.ops.threshold(planar, 100)
+    same(planar.transpose(1, 2, 0), (pixels / white * 255 > 100) * white)
+    gf.frame(planar).copy_from(pixels)
+    same(planar.transpose(1, 2, 0), pixels)
     with pytest.raises(gf.ReadOnlyError):
-        gf.ops.invert(gf.frame(planar))
-    with pytest.raises(gf.InvalidArgumentError, match=r"strides \[851, 37, 1\]"):
-        gf.frame(planar, copy=False)
+        gf.ops.invert(np.lib.stride_tricks.as_strided(planar, strides=(0, 4, 4)))
 
 
 def test_a_copy_has_opaque_alpha_and_takes_what_is_said_of_it():

@@ -68,8 +68,8 @@ pub use link::{Context, Cost, LinkOptions, Ring, Route, Texture, gl, vulkan};
 #[cfg(windows)]
 pub use link::{d3d9, d3d11};
 pub use memory::{
-    ArrayImage, Download, Export, Frame, FrameMut, Image, Plane, Tensor, TensorView, TensorViewMut,
-    TextureObjects,
+    ArrayImage, Batch, Download, Export, Frame, FrameMut, Image, Plane, Tensor, TensorView,
+    TensorViewMut, TextureObjects,
 };
 #[cfg(feature = "window")]
 pub use raw_window_handle;

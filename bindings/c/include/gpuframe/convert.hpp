@@ -5,6 +5,16 @@
 
 namespace gpuframe {
 
+// The pictures in a tensor of any strides. Converting them costs the host the same however many there are.
+struct Batch {
+    Batch(Tensor pictures, Layout layout, Channels channels = Channels::Rgb)
+        : pictures(std::move(pictures)), layout(layout), channels(channels) {}
+
+    Tensor pictures;
+    Layout layout;
+    Channels channels;
+};
+
 // A checked spec, run as one launch that the host does not wait for: `Convert convert(spec);`.
 template <class Spec> class Convert;
 template <class Spec> Convert(Spec) -> Convert<Spec>;
@@ -34,17 +44,30 @@ template <> class Convert<TensorSpec> {
                                     &spec_.raw);
     }
     std::vector<Transform> run_into(const std::vector<Frame>& frames, const Tensor& target) const {
-        std::vector<gf_transform> made(frames.size());
+        std::vector<gf_transform> made(frames.size() * tiles());
         detail::check(gf_tensor_copy_from(target.handle(), detail::handles(frames).data(), frames.size(),
                                           &spec_.raw, made.data()));
         std::vector<Transform> transforms;
         for (const gf_transform& raw : made) transforms.push_back({raw});
         return transforms;
     }
-    // The way back, for a tensor of one item.
+    Tensor run_batch(const Batch& batch) const {
+        return detail::make<Tensor>(gf_batch_to_tensor, batch.pictures.handle(), detail::number(batch.layout),
+                                    detail::number(batch.channels), &spec_.raw);
+    }
+    void run_batch_into(const Batch& batch, const Tensor& target) const {
+        detail::check(gf_tensor_copy_from_batch(target.handle(), batch.pictures.handle(),
+                                                detail::number(batch.layout), detail::number(batch.channels),
+                                                &spec_.raw, nullptr));
+    }
+    // The way back, for a tensor of one item, or of one for each tile.
     void run_back(const Tensor& tensor, const Frame& target) const { target.copy_from_tensor(tensor, spec_); }
 
   private:
+    size_t tiles() const {
+        return std::max<size_t>(spec_.raw.tile_columns, 1) * std::max<size_t>(spec_.raw.tile_rows, 1);
+    }
+
     TensorSpec spec_;
 };
 

@@ -92,7 +92,9 @@ struct [[nodiscard]] FrameDesc : detail::Builder<FrameDesc, gf_frame_desc> {
     FrameDesc visible(Rect rect) const { return with(&Raw::visible, detail::filled(rect)); }
     FrameDesc orientation(Orientation value) const { return with(&Raw::orientation, value); }
     FrameDesc color(const Color& value) const { return with(&Raw::color, value.raw); }
-    FrameDesc desktop(int32_t x, int32_t y) const { return with(&Raw::desktop_x, x).with(&Raw::desktop_y, y); }
+    FrameDesc desktop(int32_t x, int32_t y) const {
+        return with(&Raw::desktop_x, x).with(&Raw::desktop_y, y);
+    }
     // The bytes of one buffer that holds every plane.
     size_t buffer_len() const { return detail::get<size_t>(gf_frame_desc_buffer_len, &raw); }
 };
@@ -157,11 +159,19 @@ struct [[nodiscard]] ImageSpec : detail::Steps<ImageSpec, gf_image_spec> {
     ImageSpec(Format value = Format::Default) { raw.format = detail::number(value); }
 
     ImageSpec format(Format value) const { return with(&Raw::format, value); }
-    ImageSpec color(const Color& value) const { return with(&Raw::color, value.raw).with(&Raw::has_color, true); }
+    ImageSpec color(const Color& value) const {
+        return with(&Raw::color, value.raw).with(&Raw::has_color, true);
+    }
 };
 
 // What tensor to make of frames: by default NCHW, RGB and f32, from 0 to 1.
 struct [[nodiscard]] TensorSpec : detail::Steps<TensorSpec, gf_tensor_spec> {
+    // Cuts each frame into equal tiles before any other step, and makes an item of each, row by row.
+    TensorSpec tiles(uint32_t columns, uint32_t rows) const {
+        if (columns == 0 || rows == 0)
+            throw Error(GF_INVALID_ARGUMENT, "give at least one column and one row of tiles");
+        return with(&Raw::tile_columns, columns).with(&Raw::tile_rows, rows);
+    }
     TensorSpec dtype(DType value) const { return with(&Raw::dtype, value); }
     TensorSpec f16() const { return dtype(DType::F16); }
     TensorSpec layout(Layout value) const { return with(&Raw::layout, value); }
@@ -180,7 +190,8 @@ struct [[nodiscard]] TensorSpec : detail::Steps<TensorSpec, gf_tensor_spec> {
         if (count != 1 && count != 3 && count != 4)
             throw Error(GF_INVALID_ARGUMENT, "give a mean or std 1, 3 or 4 values");
         TensorSpec changed = *this;
-        for (size_t at = 0; at < 4; at++) (changed.raw.*field)[at] = at < 3 || count == 4 ? values[at % count] : 0;
+        for (size_t at = 0; at < 4; at++)
+            (changed.raw.*field)[at] = at < 3 || count == 4 ? values[at % count] : 0;
         return changed;
     }
 };

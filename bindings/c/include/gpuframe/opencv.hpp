@@ -70,7 +70,8 @@ inline FrameDesc desc_of(int type, int cols, int rows, size_t step, Format forma
          format == Format::Yv12)) {
         // It packs two rows of planar chroma into each of its own, which no pitch can describe.
         if (info_of(format).plane_count == 3 && step != static_cast<size_t>(cols)) {
-            throw Error(GF_WRONG_TYPE, "a mat of " + name_of(format) + " has padded rows; make it with createContinuous");
+            throw Error(GF_WRONG_TYPE,
+                        "a mat of " + name_of(format) + " has padded rows; make it with createContinuous");
         }
         return FrameDesc(format, static_cast<uint32_t>(cols), static_cast<uint32_t>(rows / 3 * 2))
             .pitch(step);
@@ -101,7 +102,8 @@ cv::cuda::GpuMat as_gpumat(const Frame&&, const CvStream& = {}) = delete;
 // Converts a Texture or a Frame to a new mat, which owns its pixels.
 template <class From> cv::cuda::GpuMat to_gpumat(const From& from, const ImageSpec& spec = Format::Bgr8,
                                                  const CvStream& stream = {}) {
-    Image image = from.to_image(spec);
+    bool follows_mat = stream && !spec.raw.stream && from.device().is_cuda();
+    Image image = from.to_image(follows_mat ? spec.on(detail::stream_of(from.device(), stream)) : spec);
     return as_gpumat(image, stream);
 }
 
@@ -137,7 +139,10 @@ inline Transform fill(cv::cuda::GpuMat& mat, const Frame& frame, const ImageSpec
 
 inline Transform fill(cv::cuda::GpuMat& mat, const Texture& texture, const ImageSpec& spec = {},
                       const CvStream& stream = {}) {
-    return texture.read([&](const Frame& frame) { return fill(mat, frame, spec, stream); });
+    Loan loan = texture.begin(Mode::Read, Format::Default, detail::stream_of(texture.device(), stream));
+    Transform transform = fill(mat, loan.frame(), spec, stream);
+    loan.end();
+    return transform;
 }
 
 }  // namespace gpuframe

@@ -39,8 +39,13 @@ struct [[nodiscard]] LinkOptions : detail::Builder<LinkOptions, gf_link_options>
     LinkOptions device(const Device& value) const { return with(&Raw::device, value.handle()); }
     // Lets pixels reach CUDA through pinned host memory where they cannot stay on the GPU.
     LinkOptions allow_host_copy() const { return with(&Raw::allow_host_copy, true); }
-    // Goes through a private texture, which leaves the resource free to be resized or replaced.
+    // Goes through a private texture, which leaves the resource unregistered.
     LinkOptions always_copy() const { return with(&Raw::always_copy, true); }
+    // Saves the copy of an OpenGL renderbuffer or mutable texture, which you promise not to delete, resize
+    // or give mipmaps while it is linked.
+    LinkOptions fixed_storage() const { return with(&Raw::fixed_storage, true); }
+    // Links every layer, face or slice, to read as one batch.
+    LinkOptions all_layers() const { return with(&Raw::all_layers, true); }
     LinkOptions visible(Rect rect) const { return with(&Raw::visible, detail::filled(rect)); }
     LinkOptions level(uint32_t value) const { return with(&Raw::level, value); }
     LinkOptions layer(uint32_t value) const { return with(&Raw::layer, value); }
@@ -135,9 +140,10 @@ class Texture : public detail::Handle<gf_texture> {
     }
 
     // Lends its own pixels, which may be in an array; or, given a format, an upright and pitched copy in it.
-    Loan begin(Mode mode, Format format = Format::Default) const {
+    // `stream` is the one that they will be used on.
+    Loan begin(Mode mode, Format format = Format::Default, const Stream& stream = {}) const {
         gf_lending lending{handle(), detail::number(mode), detail::number(format), {}};
-        return detail::make<Loan>(gf_loan_begin, &lending, size_t{1});
+        return detail::make<Loan>(gf_loan_begin_on, &lending, size_t{1}, stream.handle());
     }
     // The same, for the length of `work(frame)`, whose result they give.
     template <class Work> auto read(Work&& work) const { return lend(Mode::Read, Format::Default, work); }
@@ -164,6 +170,8 @@ class Texture : public detail::Handle<gf_texture> {
     gf_texture_info info() const { return detail::ask<gf_texture_info>(gf_texture_get_info, handle()); }
     template <class Work> auto lend(Mode mode, Format format, Work& work) const {
         Loan loan = begin(mode, format);
+        if (loan.frames().size() > 1)
+            throw Error(GF_INVALID_ARGUMENT, "the link is to several layers; lend them with begin");
         Frame frame = loan.frame();
         return detail::Access::finish(loan, [&] { return work(frame); });
     }

@@ -11,6 +11,8 @@
 
 #include <gpuframe.hpp>
 #include <gpuframe/packed.hpp>
+#include <mutex>
+#include <unordered_map>
 
 // Only a libtorch with CUDA has this.
 #if __has_include(<c10/cuda/impl/cuda_cmake_macros.h>)
@@ -21,12 +23,23 @@
 namespace gpuframe {
 namespace detail {
 
-// libtorch never destroys its streams.
+// Each of the streams in libtorch's pools, which it never destroys, is borrowed once. A texture can then
+// remember it, and make its next tensor there.
 inline Stream torch_stream(const Device& device) {
     if (!device.is_cuda()) return {};
 #ifdef GPUFRAME_TORCH_CUDA
-    return Stream::from_raw(
-        device, c10::cuda::getCurrentCUDAStream(static_cast<c10::DeviceIndex>(device.ordinal())).stream());
+    c10::cuda::CUDAStream current =
+        c10::cuda::getCurrentCUDAStream(static_cast<c10::DeviceIndex>(device.ordinal()));
+    // The id of an external stream is its address.
+    if (current.id() == reinterpret_cast<c10::StreamId>(current.stream()))
+        return Stream::from_raw(device, current.stream());
+    static std::mutex mutex;
+    static auto* known = new std::unordered_map<c10::cuda::CUDAStream, Stream>;
+    std::lock_guard<std::mutex> lock(mutex);
+    auto found = known->find(current);
+    if (found == known->end())
+        found = known->emplace(current, Stream::from_raw(device, current.stream())).first;
+    return found->second;
 #else
     throw Error(GF_UNAVAILABLE, "this libtorch was built without CUDA; use one with it, or the CPU device");
 #endif
@@ -60,6 +73,8 @@ inline at::Tensor blob(const Export& memory, void* data, at::IntArrayRef shape, 
     at::Device place = device.is_cuda()
                            ? at::Device(at::kCUDA, static_cast<c10::DeviceIndex>(device.ordinal()))
                            : at::Device(at::kCPU);
+    // record_stream does nothing for memory that is not libtorch's own.
+    check(gf_export_allow_any_stream(memory.handle()));
     auto let_go = [held = std::optional(memory)](void*) mutable { held.reset(); };
     return at::from_blob(data, shape, strides, let_go, at::TensorOptions().dtype(type->second).device(place),
                          place);
@@ -91,7 +106,8 @@ inline at::Tensor as_torch(const Tensor& tensor) {
                         tensor.device());
 }
 
-// Height x width x channels, with the frame's pitch. For a texture, use edit_as. Do not write a source's frame.
+// Height x width x channels, with the frame's pitch. For a texture, use edit_as. Do not write a source's
+// frame.
 inline at::Tensor as_torch(const Frame& frame) {
     detail::Packed rows = detail::packed(frame, detail::torch_stream(frame.device()));
     size_t sample = detail::size_of(rows.dtype);

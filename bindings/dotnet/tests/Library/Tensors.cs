@@ -23,6 +23,20 @@ internal static class Tensors
     }
 
     [Test]
+    public static void TilesAndATensorsPicturesAreBatches(Device device)
+    {
+        using DeviceImage sheet = RgbImage(device, 21, 10);
+        using DeviceTensor tiles = sheet.ToTensor(new TensorSpec { DType = DType.U8, Tiles = (3, 2) });
+        using DeviceTensor turned = tiles.ToTensor(Layout.Chw, Channels.Bgr, new TensorSpec { DType = DType.U8, Layout = Layout.Hwc });
+        byte[] bytes = new byte[6 * 105];
+        turned.CopyTo(bytes);
+        Near(bytes, Picture(7, 30, (x, y) => [.. Rgb(y / 5 % 3 * 7 + x, y / 15 * 5 + y % 5).Reverse()]));
+        Equal(tiles.GetTransform(5).MapBox(0, 0, 7, 5), (14, 5, 21, 10));
+        Equal(tiles.CopyFrom(sheet, new TensorSpec { DType = DType.U8, Tiles = (3, 2) }).MapBox(0, 0, 7, 5), (0, 0, 7, 5));
+        Throws<ArgumentException>(() => sheet.ToTensor(new TensorSpec { Tiles = (0, 2) }), "at least one");
+    }
+
+    [Test]
     public static void OneMeanServesEveryColourAndAlphaNeedsItsOwn(Device device)
     {
         using DeviceImage white = device.Stream.Upload<byte>([255, 255, 255, 255], new(Format.Rgba8, 1, 1));

@@ -12,6 +12,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from . import _native
+from ._convert import Convert
 from ._errors import (
     BufferTooSmallError,
     BusyError,
@@ -39,10 +40,10 @@ from ._errors import (
 from ._errors import TimeoutError as TimeoutError
 from ._native import (
     Arg,
+    Batch,
     CameraMode,
     Captured,
     Context,
-    Convert,
     Device,
     Download,
     Export,
@@ -61,6 +62,7 @@ from ._native import (
     Texture,
     Transform,
     Window,
+    batch,
     frame,
     tensor,
 )
@@ -89,6 +91,7 @@ else:
 
 __all__ = [
     "Arg",
+    "Batch",
     "BufferTooSmallError",
     "BusyError",
     "CameraMode",
@@ -138,6 +141,7 @@ __all__ = [
     "WrongContextError",
     "WrongDeviceError",
     "WrongTypeError",
+    "batch",
     "frame",
     "gl",
     "ops",

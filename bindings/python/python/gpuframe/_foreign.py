@@ -3,6 +3,7 @@
 import ctypes
 import operator
 import sys
+import threading
 from typing import Any
 
 from ._errors import InvalidArgumentError, WrongDeviceError, WrongTypeError
@@ -17,6 +18,12 @@ _KINDS.update(dict.fromkeys("efd", "f"))
 
 def _library(value: object) -> str:
     return type(value).__module__.partition(".")[0]
+
+
+def loaded(name: str) -> Any:
+    """A library that the program has imported; None also while another thread is importing it."""
+    module = sys.modules.get(name)
+    return None if getattr(getattr(module, "__spec__", None), "_initializing", False) else module
 
 
 def dtype_name(dtype: Any) -> str:
@@ -49,11 +56,48 @@ def _is_of_pool(stream: Any) -> bool:
 
 def is_pooled(handle: int, ordinal: int) -> bool:
     """Whether this is PyTorch's current stream, and one that is never destroyed."""
-    torch = sys.modules.get("torch")
+    torch = loaded("torch")
     if torch is None or not torch.cuda.is_initialized():
         return False
     current = torch.cuda.current_stream(ordinal)
     return current.cuda_stream == handle and _is_of_pool(current)
+
+
+def cupy_stream(handle: int, ordinal: int) -> Any:
+    """CuPy's current stream, if it has this handle and lives as long as its object. Otherwise None."""
+    cupy = loaded("cupy")
+    stream = cupy and cupy.cuda.get_current_stream(ordinal)
+    return stream if cupy and type(stream) is cupy.cuda.Stream and stream.ptr == handle else None
+
+
+def current_stream(ordinal: int) -> int | None:
+    """The handle of PyTorch's or CuPy's current stream. One that is not the default comes first."""
+    handle: int | None = None
+    torch, cupy = loaded("torch"), loaded("cupy")
+    if torch is not None and torch.cuda.is_initialized():
+        # What `current_stream` wraps, at a tenth of its cost; `torch.compile` relies on it too.
+        handle = torch._C._cuda_getCurrentRawStream(ordinal)
+    if cupy is not None and not handle:
+        handle = cupy.cuda.get_current_stream(ordinal).ptr
+    return handle
+
+
+_watched: set[int] = set()
+
+
+def unwatched_streams(ordinal: int) -> list[int]:
+    """The handles of PyTorch's pool, the first time that there is another thread to use them."""
+    torch = loaded("torch")
+    if ordinal in _watched or threading.active_count() == 1:
+        return []
+    if torch is None or not torch.cuda.is_initialized():
+        return []
+    _watched.add(ordinal)
+    handles: list[int] = []
+    # The pool gives its streams in turn, so this leaves it as it was but for one step.
+    while (handle := torch.cuda.Stream(ordinal).cuda_stream) not in handles:
+        handles.append(handle)
+    return handles
 
 
 def stream_handle(stream: Any) -> tuple[Any, bool]:

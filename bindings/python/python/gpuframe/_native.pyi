@@ -26,10 +26,10 @@ from ._types import (
 
 __all__ = [
     "Arg",
+    "Batch",
     "CameraMode",
     "Captured",
     "Context",
-    "Convert",
     "Device",
     "Download",
     "Export",
@@ -49,7 +49,9 @@ __all__ = [
     "Transform",
     "Window",
     "_Array",
+    "_Plan",
     "__version__",
+    "batch",
     "frame",
     "tensor",
 ]
@@ -57,7 +59,6 @@ __version__: str
 
 _T = TypeVar("_T")
 _Lent_co = TypeVar("_Lent_co", covariant=True)
-_Made_co = TypeVar("_Made_co", bound=Tensor | Image, covariant=True)
 
 @final
 class Device:
@@ -93,6 +94,9 @@ class Stream:
 
 @final
 class Transform:
+    def __new__(
+        cls, matrix: Sequence[Sequence[float]], content: Rect, desktop: tuple[float, float] = ...
+    ) -> Self: ...
     @overload
     def map_boxes(self, boxes: list[Any] | tuple[Any, ...]) -> list[Any]: ...
     @overload
@@ -189,6 +193,7 @@ class Frame(_Array):
         channels: str | None = None,
         mean: float | Sequence[float] | None = None,
         std: float | Sequence[float] | None = None,
+        tiles: Sequence[int] | None = None,
     ) -> Tensor: ...
     def to_image(
         self,
@@ -264,22 +269,33 @@ class Tensor(_Array):
     def transform(self) -> Transform: ...
 
 @final
-class Convert(Generic[_Made_co]):
-    @overload
-    def __new__(cls, format: None = None, **options: Unpack[TensorOptions]) -> Convert[Tensor]: ...
-    @overload
-    def __new__(cls, format: str, **options: Unpack[ImageOptions]) -> Convert[Image]: ...
-    def run(
-        self,
-        frames: Picture | Sequence[Picture] | FrameSet,
-        *,
-        out: ArrayLike = None,
-        stream: StreamLike = None,
-    ) -> _Made_co: ...
-    def run_back(
-        self, tensor: ArrayLike, target: Picture, *, stream: StreamLike = None
-    ) -> None: ...
-    def __class_getitem__(cls, key: Any) -> GenericAlias: ...
+class Batch:
+    @property
+    def size(self) -> tuple[int, int]: ...
+    @property
+    def format(self) -> str: ...
+    @property
+    def device(self) -> Device: ...
+    def to_tensor(
+        self, *, out: ArrayLike = None, stream: StreamLike = None, **options: Unpack[TensorOptions]
+    ) -> Tensor: ...
+    def __len__(self) -> int: ...
+
+def batch(
+    array: ArrayLike,
+    format: str | None = None,
+    *,
+    size: Size | None = None,
+    stream: StreamLike = None,
+    **options: Unpack[ArrayDescription],
+) -> Batch: ...
+
+@final
+class _Plan:
+    def __new__(cls, format: str | None, options: dict[str, Any], /) -> Self: ...
+    def settings(self) -> dict[str, Any]: ...
+    def run(self, frames: Any, out: ArrayLike, stream: StreamLike, /) -> Any: ...
+    def run_back(self, tensor: ArrayLike, target: Picture, stream: StreamLike, /) -> None: ...
 
 @final
 class Arg:
@@ -383,6 +399,9 @@ class Ring:
 
 @final
 class CameraMode:
+    def __new__(
+        cls, size: Size, format: str, bits: int | None = None, rate: float | None = None
+    ) -> Self: ...
     @property
     def size(self) -> tuple[int, int]: ...
     @property

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass, field
+from typing import Any
 
 from ._native import CameraMode, Device
 
 
+class _Record:
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the constructor's arguments, so that later releases open it."""
+        return functools.partial(type(self), **vars(self)), ()
+
+
 @dataclass(frozen=True, kw_only=True)
-class Color:
+class Color(_Record):
     """How a frame's values are to be understood. The defaults suit ordinary RGB and video."""
 
     matrix: str | None = None
@@ -24,7 +32,7 @@ class Color:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cost:
+class Cost(_Record):
     """What one direction of a hand-over costs, beyond the work that you ask for."""
 
     gpu_copies: int
@@ -33,7 +41,7 @@ class Cost:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Route:
+class Route(_Record):
     """What a link, a source or a window does for each frame, and why. It prints as one line."""
 
     api: str
@@ -49,7 +57,7 @@ class Route:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Dispatch:
+class Dispatch(_Record):
     """How a kernel reached a texture."""
 
     is_in_queue: bool
@@ -59,7 +67,7 @@ class Dispatch:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Stats:
+class Stats(_Record):
     """Running totals for one device. In a steady loop only `launches` grows."""
 
     allocations: int
@@ -70,7 +78,7 @@ class Stats:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SourceInfo:
+class SourceInfo(_Record):
     """A screen, a window or a camera that can be opened."""
 
     name: str
@@ -82,7 +90,7 @@ class SourceInfo:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plane:
+class Plane(_Record):
     """Where a plane is: at an address with a pitch in bytes, or in a CUDA array with its objects."""
 
     address: int | None

@@ -37,6 +37,7 @@ class Samples(TypedDict, total=False):
 
 class TensorOptions(Steps, Samples, total=False):
     dtype: DTypeLike
+    tiles: Sequence[int] | None
 
 class ImageOptions(Steps, total=False):
     color: Color | None
@@ -60,10 +61,12 @@ class Routing(TypedDict, total=False):
     device: DeviceLike
     allow_host_copy: bool | None
     always_copy: bool | None
+    fixed_storage: bool | None
 
 class ImageLinkOptions(Routing, Meaning, total=False):
     level: int | None
     layer: int | None
+    all_layers: bool | None
 
 class LinkOptions(ImageLinkOptions, total=False):
     format: str | None

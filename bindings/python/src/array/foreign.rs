@@ -14,6 +14,7 @@ use crate::error::{Result, bail, ensure};
 use crate::stream;
 use crate::values::{Object, foreign, take};
 
+#[derive(Clone)]
 pub struct Foreign {
     /// Of element (0, 0, ...).
     pub address: u64,

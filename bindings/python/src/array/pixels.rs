@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use gpuframe::held::{HeldFrame, Owner};
 use gpuframe::{DType, Format, Frame, FrameDesc, Layout, MAX_SIDE, Orientation, Stream};
-use pyo3::prelude::*;
 use smallvec::SmallVec;
 
 use super::Foreign;
@@ -71,8 +70,8 @@ impl Axes {
             [1, _, _, _] => 1,
             [_, _, _, _] => bail!(
                 InvalidArgument,
-                "the shape {shape:?} is a batch, and a frame is one picture; give one item, or a list \
-                 of them to Convert.run"
+                "the shape {shape:?} is a batch, and a frame is one picture; give one item, or \
+                 give the whole array to a Convert or to gpuframe.batch"
             ),
             _ => bail!(
                 InvalidArgument,
@@ -183,14 +182,12 @@ fn check_dtype(array: &Foreign, format: Format) -> Result<()> {
     Ok(())
 }
 
-/// One array or several as a frame. It is a copy if no frame has the array's strides, unless `copy` is false.
+/// One array or several as a frame, in place. It is strided if no format's rows have the array's strides.
 pub fn frame_of(
-    py: Python,
     arrays: &[Foreign],
     format: Option<Format>,
     size: Option<(u32, u32)>,
     told: &Described,
-    copy: Option<bool>,
 ) -> Result<HeldFrame> {
     let is_padded = told.desc.pitch.is_some() || told.desc.stored_rows.is_some();
     match (arrays, format, size) {
@@ -201,19 +198,13 @@ pub fn frame_of(
              leave them out for arrays whose shapes tell"
         ),
         ([array], Some(format), _) if format.plane_count() > 1 => of_stacked(array, format, told),
-        ([array], ..) => of_picture(py, array, format, told, copy),
+        ([array], ..) => of_picture(array, format, told),
         (_, Some(format), _) => of_planes(arrays, format, told),
         _ => bail!(InvalidArgument, "{} planes were given with no format; name it", arrays.len()),
     }
 }
 
-fn of_picture(
-    py: Python,
-    array: &Foreign,
-    given: Option<Format>,
-    told: &Described,
-    copy: Option<bool>,
-) -> Result<HeldFrame> {
+fn of_picture(array: &Foreign, given: Option<Format>, told: &Described) -> Result<HeldFrame> {
     let layout = told.layout.unwrap_or_else(|| match (given, &array.shape[..]) {
         (Some(format), [.., _, _, last]) if *last == channels_of(format, 0) => Layout::Hwc,
         _ => implied_layout(&array.shape, Layout::Hwc),
@@ -257,9 +248,8 @@ fn of_picture(
             frame_of_planes(&array.home, (array.owner.clone(), array.is_writable), &planes, desc)
         };
     }
-    let can_pack = !format.is_yuv() && format != Format::Rgb10a2;
     ensure!(
-        can_pack && copy != Some(false),
+        !format.is_yuv() && format != Format::Rgb10a2,
         InvalidArgument,
         "a {} array of shape {:?} and strides {:?} (in elements) is not rows of {format} pixels, so it \
          cannot be used in place; give a contiguous (height, width, channels) one of a format's dtype",
@@ -267,9 +257,7 @@ fn of_picture(
         array.shape,
         array.strides
     );
-    let tensor = array.tensor()?;
-    // As a capture it is read-only: what was written to it would never reach the array.
-    Ok(gpuframe::Captured::from(py.detach(|| tensor.pack(layout, desc))?).into())
+    Ok(array.tensor()?.as_frame(layout, desc)?)
 }
 
 fn of_buffer(array: &Foreign, desc: FrameDesc) -> Result<HeldFrame> {

@@ -36,9 +36,9 @@ fn memory(array: &Bound<Array>) -> Result<Memory> {
         Ok(Memory::Tensor(tensor.get().held(py)?))
     } else if let Ok(plane) = array.cast::<PlaneView>() {
         let (frame, index) = plane.get().parts();
-        Ok(Memory::Frame(frame.held(py)?, Some(index)))
+        Ok(Memory::Frame(frame.in_place(py)?, Some(index)))
     } else {
-        Ok(Memory::Frame(array.cast::<Frame>().map_err(PyErr::from)?.get().held(py)?, None))
+        Ok(Memory::Frame(array.cast::<Frame>().map_err(PyErr::from)?.get().in_place(py)?, None))
     }
 }
 
@@ -138,11 +138,20 @@ impl Array {
         let consumer = consumer(py, &device, stream)?;
         let request =
             Request { consumer, copy, on_host: !device.is_cuda(), may_write: !is_versioned };
-        Ok(dlpack::capsule(py, memory.view(py, request)?, is_versioned)?)
+        let view = memory.view(py, request)?;
+        if device.is_cuda() {
+            // PyTorch's `record_stream` does nothing for memory that is not its own.
+            view.export.allow_any_stream()?;
+            stream::watch_for_captures(py, &device)?;
+        }
+        Ok(dlpack::capsule(py, view, is_versioned)?)
     }
 
     fn __dlpack_device__(slf: &Bound<Self>) -> Result<(u32, i32)> {
-        let device = dl_device(memory(slf)?.device());
+        let device = match slf.cast::<Tensor>() {
+            Ok(tensor) => dl_device(tensor.get().place()),
+            Err(_) => dl_device(memory(slf)?.device()),
+        };
         Ok((device.device_type.0, device.device_id))
     }
 

@@ -114,14 +114,25 @@ impl Memory {
                 ));
             }
         }
-        let mut is_copy = on_host && self.device().is_cuda();
-        if is_copy && copy == Some(false) {
+        let mut is_copy = false;
+        if let Self::Frame(frame, plane) = &self
+            && frame.is_strided()
+        {
+            if copy == Some(false) {
+                return refuse(
+                    "the pixels are not in rows of their format; use the array that they are in",
+                );
+            }
+            (self, is_copy) = (Self::Frame(py.detach(|| frame.packed())?, *plane), true);
+        }
+        let downloads = on_host && self.device().is_cuda();
+        if downloads && copy == Some(false) {
             return refuse(format!(
                 "the memory is on {}, and reaches the CPU only as a copy",
                 self.device()
             ));
-        } else if is_copy {
-            self = self.downloaded(py)?;
+        } else if downloads {
+            (self, is_copy) = (self.downloaded(py)?, true);
         }
         let is_shielded = may_write && !self.is_writable();
         let obstacle = self.obstacle()?.or(is_shielded.then_some("the memory is read-only"));

@@ -9,8 +9,8 @@ pub mod egl {
     use pyo3::prelude::*;
     use pyo3::types::PyTuple;
 
-    use crate::convert::Input;
     use crate::error::Result;
+    use crate::input::Input;
     use crate::link::Texture;
     use crate::options::{Keywords, frame_desc, image_spec, link_options};
     use crate::source::{Captured, Source};
@@ -113,10 +113,10 @@ pub mod egl {
             self.0.with(source.py(), |producer| {
                 let mut made = None;
                 let is_presented = producer.write(|to| {
-                    made = Some(input.read(|frames| plan.run_into(&frames[0], to))?);
+                    made = Some(input.read_one(None, |frame| plan.run_into(frame, to))?);
                     Ok(())
                 })?;
-                Ok(made.filter(|_| is_presented).map(Transform))
+                Ok(made.filter(|_| is_presented).map(Transform::from))
             })
         }
 

@@ -38,8 +38,11 @@ pub mod gl {
     ///
     ///     device           "cpu" lends on the CPU, through a readback
     ///     allow_host_copy  True reaches CUDA through the host where the pixels cannot stay on the GPU
-    ///     always_copy      True leaves the resource unregistered, so that it can be resized
+    ///     always_copy      True lends a copy, and leaves the resource unregistered
+    ///     fixed_storage    True saves the copy of a mutable GL texture or a renderbuffer, which you
+    ///                      promise not to delete, resize or give mipmaps while it is linked
     ///     level, layer     a mip level; an array layer, cube face or slice
+    ///     all_layers       True links every layer, to read as one batch
     ///     format, orientation, color, visible    what the API cannot say, such as "top-down"
     #[pyfunction]
     #[pyo3(signature = (texture, *, renderbuffer = false, **options))]

@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 use super::{Ring, Texture};
 use crate::error::{Result, ensure};
 use crate::frame::Frame;
+use crate::stream;
 use crate::values::{Object, named};
 use crate::wait::{is_exiting, lock};
 
@@ -42,8 +43,9 @@ impl Loan {
     fn begin(&self, py: Python) -> Result<held::Loan> {
         let (context, textures): (_, Vec<_>) = match &self.lender {
             Lender::Ring(ring) => {
-                let ring = &ring.get().shared.0;
-                return Ok(py.detach(|| held::Loan::of_ring(ring))?);
+                let Ring { shared, device, .. } = ring.get();
+                let (ring, stream) = (&shared.0, stream::current(py, device)?);
+                return Ok(py.detach(|| held::Loan::of_ring(ring, stream.as_ref()))?);
             }
             Lender::One(texture, mode) => (None, vec![(texture, *mode)]),
             Lender::Groups(context, groups) => (
@@ -51,6 +53,8 @@ impl Loan {
                 groups.iter().flat_map(|(all, mode)| all.iter().map(|it| (it, *mode))).collect(),
             ),
         };
+        let device = textures.first().map(|(texture, _)| &texture.get().device);
+        let stream = device.map(|device| stream::current(py, device)).transpose()?.flatten();
         let mut parts = Vec::new();
         for (index, (texture, mode)) in textures.into_iter().enumerate() {
             let own = texture.get().before_loan(py)?;
@@ -61,7 +65,7 @@ impl Loan {
             );
             parts.push((texture.get().shared.0.clone(), mode, self.format));
         }
-        Ok(py.detach(|| held::Loan::begin(&parts))?)
+        Ok(py.detach(|| held::Loan::begin(&parts, stream.as_ref()))?)
     }
 }
 
@@ -72,9 +76,9 @@ impl Loan {
         let frames = loan.frames().iter().map(|it| Bound::new(py, Frame::from(it.clone()).init()));
         let mut frames = frames.collect::<PyResult<Vec<_>>>()?;
         let lent = match &self.lender {
-            Lender::One(..) => frames.remove(0).into_any(),
+            Lender::One(texture, _) if !texture.get().is_batch => frames.remove(0).into_any(),
             Lender::Groups(_, groups) if groups.len() == 2 => {
-                let targets = frames.split_off(groups[0].0.len());
+                let targets = frames.split_off(loan.frames_of(0..groups[0].0.len()).len());
                 (frames, targets).into_bound_py_any(py)?
             }
             _ => frames.into_bound_py_any(py)?,

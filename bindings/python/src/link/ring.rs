@@ -16,6 +16,7 @@ use crate::wait::Shared;
 #[pyclass(frozen, module = "gpuframe")]
 pub struct Ring {
     pub shared: Shared<gpuframe::Ring>,
+    pub device: gpuframe::Device,
     /// They keep their resources' owners.
     _textures: Vec<Py<Texture>>,
 }
@@ -36,7 +37,8 @@ impl Ring {
             );
             gpuframe::Ring::new(links.into_iter().map(Locked::into_inner).collect())
         })?;
-        Ok(Self { shared: Shared::new("ring", ring), _textures: all })
+        let device = ring.textures()[0].device().clone();
+        Ok(Self { shared: Shared::new("ring", ring), device, _textures: all })
     }
 
     /// Gives the index of the texture to render next. Raises BusyError if all hold unread frames.

@@ -9,11 +9,12 @@ use pyo3::types::PyTuple;
 use pyo3::{PyTraverseError, PyVisit};
 
 use super::{Context, Loan};
-use crate::convert::{self, Input, Target};
+use crate::convert;
 use crate::device::Device;
 use crate::error::{Result, bail};
 use crate::frame::items;
 use crate::image::Image;
+use crate::input::{Input, Pictures, Target};
 use crate::kernel::{Kernel, dispatch_record};
 use crate::options::{Keywords, TensorOptions};
 use crate::stream;
@@ -29,7 +30,9 @@ use crate::wait::{Shared, lock};
 #[pyclass(frozen, weakref, module = "gpuframe")]
 pub struct Texture {
     pub shared: Shared<gpuframe::Texture>,
-    device: gpuframe::Device,
+    pub device: gpuframe::Device,
+    /// Whether all layers were linked.
+    pub is_batch: bool,
     /// What is told during a loan, when the link cannot be asked.
     lent: Mutex<Option<Facts>>,
     /// Last, so that the link goes before whatever this keeps alive.
@@ -53,7 +56,14 @@ impl Texture {
     ) -> Result<Self> {
         let texture = py.detach(link)?;
         let (device, owner) = (texture.device().clone(), owner.map(|it| it.clone().unbind()));
-        Ok(Self { shared: Shared::new("texture", texture), device, lent: Mutex::default(), owner })
+        let is_batch = gpuframe::held::texture::is_batch(&texture);
+        Ok(Self {
+            shared: Shared::new("texture", texture),
+            device,
+            is_batch,
+            lent: Mutex::default(),
+            owner,
+        })
     }
 
     pub fn all(textures: &Object) -> Result<Vec<Py<Self>>> {
@@ -156,7 +166,7 @@ impl Texture {
     ) -> Result<Bound<'py, Tensor>> {
         convert::to_tensor(
             py,
-            &Input::One(self.target()),
+            &Pictures::Frames(Input::One(self.target())),
             out,
             stream,
             TensorOptions::new(options)?,
@@ -201,7 +211,7 @@ impl Texture {
         dispatch_record(py, dispatch.expect("the target is a texture"))
     }
 
-    /// Lends the pixels to read: `with texture.read() as frame`.
+    /// Lends the pixels to read: `with texture.read() as frame`. A link to all layers lends a list.
     ///
     /// With a `format`, the frame is an upright, pitched copy, which arrays can view.
     #[pyo3(signature = (format = None))]
@@ -222,7 +232,7 @@ impl Texture {
         Loan::of_texture(slf, Mode::Write, format)
     }
 
-    /// Hands over on `stream` from now on, in place of the device's own.
+    /// Hands over on `stream` from now on, in place of your library's current one.
     fn set_stream(&self, stream: &Object) -> Result<()> {
         let given = stream::given(stream, &self.device)?;
         self.shared.with(stream.py(), |texture| texture.set_stream(&given))

@@ -8,7 +8,7 @@ use pyo3::types::PyTuple;
 use super::{Captured, Source};
 use crate::array::Foreign;
 use crate::error::{Result, bail, error};
-use crate::frame::{Frame, copy_of};
+use crate::frame::{Frame, copy_of, in_rows};
 use crate::options::{Keywords, frame_desc};
 use crate::values::{Object, seconds};
 use crate::wait::Shared;
@@ -47,7 +47,7 @@ impl Feed {
     /// `timestamp` is in seconds by `Source.now`: by default now, or that frame's own.
     #[pyo3(signature = (frame, *, timestamp = None))]
     fn push(&self, frame: &Object, timestamp: Option<f64>) -> Result<()> {
-        let (held, device) = (Frame::of(frame, None)?, &self.source.get().device);
+        let (held, device) = (in_rows(frame.py(), Frame::of(frame)?)?, &self.source.get().device);
         let captured = frame.cast::<Captured>().ok().map(|it| &it.get().0);
         let time = timestamp.map(|it| seconds("timestamp", it)).transpose()?;
         let time = time

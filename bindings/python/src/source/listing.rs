@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::error::Result;
-use crate::values::{Object, record};
+use crate::values::{self, Object, record};
 
 pub fn list(py: Python, find: fn() -> gpuframe::Result<Vec<SourceInfo>>) -> Result<Vec<Object>> {
     let describe = |it: SourceInfo| {
@@ -22,6 +22,20 @@ pub struct CameraMode(pub gpuframe::CameraMode);
 
 #[pymethods]
 impl CameraMode {
+    #[new]
+    #[pyo3(signature = (size, format, bits = None, rate = None))]
+    fn new(size: &Object, format: &Object, bits: Option<u8>, rate: Option<f64>) -> Result<Self> {
+        let is_mjpeg = values::text("format", format)?.eq_ignore_ascii_case("mjpeg");
+        let format = (!is_mjpeg).then(|| values::named("format", format)).transpose()?;
+        let mut mode = gpuframe::held::camera_mode(values::size(size)?, format, 0);
+        (mode.bits, mode.rate) = (bits, rate);
+        Ok(Self(mode))
+    }
+
+    fn __getnewargs__(&self) -> ((u32, u32), &'static str, Option<u8>, Option<f64>) {
+        (self.size(), self.format(), self.bits(), self.rate())
+    }
+
     /// (width, height).
     #[getter]
     fn size(&self) -> (u32, u32) {

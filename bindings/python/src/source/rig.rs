@@ -8,9 +8,10 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use super::{Captured, STILL, Source, step};
-use crate::convert::{self, Input};
+use crate::convert;
 use crate::error::{Result, ensure, exception};
 use crate::export::Export;
+use crate::input::{Input, Pictures};
 use crate::options::{Keywords, TensorOptions};
 use crate::tensor::Tensor;
 use crate::values::{self, Object, route_record, seconds};
@@ -159,7 +160,13 @@ impl FrameSet {
         stream: Option<&Object>,
         options: Option<&Keywords>,
     ) -> Result<Bound<'py, Tensor>> {
-        convert::to_tensor(py, &self.input(), out, stream, TensorOptions::new(options)?)
+        convert::to_tensor(
+            py,
+            &Pictures::Frames(self.input()),
+            out,
+            stream,
+            TensorOptions::new(options)?,
+        )
     }
 
     /// Hands the frames to your own CUDA code on `stream`, by default CUDA's legacy one.

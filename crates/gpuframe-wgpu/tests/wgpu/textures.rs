@@ -301,7 +301,7 @@ impl<const SHARED: bool> Rig for WgpuRig<SHARED> {
     fn kind(&self, common: Common) -> Kind {
         let kind = |format| Kind::new(format, SHARED);
         match common {
-            Common::Rgba8 => kind(F::Rgba8Unorm),
+            Common::Rgba8 | Common::Fixed => kind(F::Rgba8Unorm),
             Common::Srgba8 => kind(F::Rgba8UnormSrgb),
             Common::Rgb8 => Kind { opaque: true, ..kind(F::Rgba8Unorm) },
             Common::Gray8 => kind(F::R8Unorm),

@@ -19,7 +19,7 @@ impl Convert<ImageSpec> {
     /// Converts into a new, upright image on the frame's device.
     pub fn run(&self, frame: &Frame) -> Result<Image> {
         during("Convert::run", || {
-            let (spec, stream) = (&self.spec, self.stream(once(frame.access), None)?);
+            let (spec, stream) = (&self.spec, &*self.stream(once(frame.access), None)?);
             let (width, height) =
                 spec.steps.size.unwrap_or(Geometry::natural_size(frame, &spec.steps)?);
             let format = spec.format.unwrap_or(frame.format().writable());
@@ -31,6 +31,7 @@ impl Convert<ImageSpec> {
             }
             let mut image =
                 Image::unfilled(stream, FrameDesc::new(format, width, height).color(color))?;
+            image.frame().access.inherit(&frame.access);
             image.transform =
                 self.fill(stream, frame, &mut image.frame_holding(Contents::Undefined))?;
             Ok(image)
@@ -63,7 +64,8 @@ impl Convert<ImageSpec> {
                 "the spec makes {wanted:?}, and the target is {color:?}; make them agree, or \
                  leave the colour out of the spec"
             );
-            self.fill(self.stream(once(frame.access), Some(target.frame.access))?, frame, target)
+            let stream = self.stream(once(frame.access), Some(target.frame.access))?;
+            self.fill(&stream, frame, target)
         })
     }
 
@@ -150,7 +152,8 @@ impl<'a> Fill<'a> {
                 launch.run(stream, &|_| source.1, target.1)
             })
         };
-        let mut launch = Launch { family, jobs: &mut [job], target: last };
+        let jobs = &mut [job];
+        let mut launch = Launch::new(family, jobs, last);
         if launch.is_possible(stream) {
             return run(launch, source.0, target.0);
         }
@@ -180,7 +183,7 @@ impl<'a> Fill<'a> {
         run(launch, source.0, access)?;
         let (job, family) =
             plan::job(between, &to, Rect::whole(size), &Steps::NONE, &Recolor::NONE, Tone::NONE);
-        run(Launch { family, jobs: &mut [job], target: last }, access, target.0)
+        run(Launch::new(family, &mut [job], last), access, target.0)
     }
 }
 

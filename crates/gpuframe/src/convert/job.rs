@@ -140,8 +140,10 @@ pub(super) struct Target {
 #[repr(C)]
 pub(super) struct Parameters {
     pub target: Target,
-    /// The only job, when `jobs` is 0.
+    /// The job of every item, when `jobs` is 0.
     pub job: Job,
+    /// The bytes from one item's source to the next, with that job.
+    pub source_step: i64,
     pub jobs: u64,
     pub tables: u64,
     /// The rows that a block makes, where the kernel leaves that open.
@@ -163,6 +165,12 @@ pub(super) enum Family {
 impl Job {
     pub fn has(&self, flag: u32) -> bool {
         u32::from(self.flags) & flag != 0
+    }
+
+    /// The same, for a source in memory that lies `bytes` further on.
+    pub fn shifted(mut self, bytes: i64) -> Self {
+        self.channels.iter_mut().for_each(|it| it.base = it.base.wrapping_add_signed(bytes));
+        self
     }
 
     pub fn has_alpha(&self) -> bool {

@@ -10,15 +10,26 @@ pub(super) struct Launch<'a> {
     pub family: Family,
     pub jobs: &'a mut [Job],
     pub target: Target,
+    /// The items that a sole job makes, and the bytes from one's source to the next.
+    pub repeat: (usize, i64),
 }
 
-impl Launch<'_> {
+impl<'a> Launch<'a> {
+    /// With a job for each item.
+    pub fn new(family: Family, jobs: &'a mut [Job], target: Target) -> Self {
+        Self { family, jobs, target, repeat: (1, 0) }
+    }
+
+    pub fn items(&self) -> usize {
+        self.jobs.len() * self.repeat.0
+    }
+
     /// Whether the device can do this in one launch: its YUV kernels take no tables.
     pub fn is_possible(&self, stream: &Stream) -> bool {
         !(stream.device().is_cuda() && self.family == Family::Table && self.target.has(flag::YUV))
     }
 
-    /// `source` gives each job's host memory, and `target` is the target's.
+    /// `source` gives each item's host memory, and `target` is the target's.
     pub fn run<'m>(
         self,
         stream: &Stream,
@@ -29,10 +40,17 @@ impl Launch<'_> {
             taps::set_positions(axis, self.family);
         }
         match stream.queue() {
-            Some(queue) => cuda::run(self, queue, &mut stream.tables()),
+            Some(queue) => cuda::run(self, queue, &mut queue.lock_tables()),
             None => {
                 stream.device().counters().launches.bump();
-                cpu::run(self, source, target);
+                let (count, step) = self.repeat;
+                if count == 1 {
+                    cpu::run(self, source, target);
+                } else {
+                    let jobs = (0..count as i64).map(|item| self.jobs[0].shifted(item * step));
+                    let mut jobs: Vec<_> = jobs.collect();
+                    cpu::run(Launch::new(self.family, &mut jobs, self.target), source, target);
+                }
                 Ok(())
             }
         }

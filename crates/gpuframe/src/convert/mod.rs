@@ -3,9 +3,11 @@
 //! `pixels` reduces every frame and tensor to one form, `plan` makes a `job` of each source, and
 //! `launch` hands the jobs to the kernels in `cuda/` or to their twin in `cpu/`.
 
+mod back;
 mod cpu;
 mod cuda;
 mod image;
+mod items;
 mod job;
 mod launch;
 mod pixels;
@@ -18,6 +20,8 @@ mod tensor;
 pub(crate) mod twin;
 
 pub(crate) use image::{InPlace, check_writable, in_place};
+
+use std::borrow::Cow;
 
 use crate::error::during;
 use crate::memory::Access;
@@ -33,7 +37,7 @@ pub(crate) fn all_modules() -> impl Iterator<Item = &'static crate::device::cuda
 /// Each run is one launch that reads the frames where they are, and the host does not wait for
 /// it. (Only a YUV target with a filter other than `bilinear` can take two.) It runs on the
 /// stream given to [`on`](Self::on), else on the target's or a frame's if that was given one, else
-/// on the device's own.
+/// where the last frame of the same texture or source was used, else on the device's own.
 ///
 /// ```
 /// use gpuframe::{Convert, Format, Frame, FrameDesc, Rect, TensorSpec};
@@ -99,16 +103,27 @@ impl<S: Spec> Convert<S> {
         &self.spec
     }
 
+    pub(crate) fn given_stream(&self) -> Option<&Stream> {
+        self.stream.as_ref()
+    }
+
     /// The stream to run on, once every source and the target are known to be on its device.
     fn stream<'a>(
         &'a self,
         sources: impl Iterator<Item = Access<'a>> + Clone,
         target: Option<Access<'a>>,
-    ) -> Result<&'a Stream> {
-        let mut streams = target.into_iter().chain(sources.clone()).map(|access| access.stream);
-        let first = streams.clone().next().expect("a batch is not empty");
-        let stream =
-            self.stream.as_ref().or_else(|| streams.find(|s| !s.is_default())).unwrap_or(first);
+    ) -> Result<Cow<'a, Stream>> {
+        let mut all = target.into_iter().chain(sources.clone());
+        let first = sources.clone().next().expect("a batch is not empty");
+        let own = target.unwrap_or(first).stream;
+        let chosen = self.stream.as_ref().or_else(|| all.find_map(|access| access.stream.chosen()));
+        // A texture's own pixels stay on the stream of their loan.
+        let learnt = || first.usage().and(first.last_consumer())?.pinned(first.device());
+        let stream = match chosen {
+            Some(stream) => Cow::Borrowed(stream),
+            None if target.is_some_and(|target| target.usage().is_none()) => Cow::Borrowed(own),
+            None => learnt().map_or(Cow::Borrowed(own), Cow::Owned),
+        };
         sources
             .into_iter()
             .try_for_each(|source| stream.check_device("a source", source.device()))?;

@@ -1,11 +1,10 @@
 //! Frames and tensors reduced to one form: channels, each with a base and two steps.
 
 use super::job::{Axis, Channel, TargetAxis, flag, sample};
-use crate::error::ensure;
 use crate::format::{Affine, Model, Window};
+use crate::memory::Strided;
 use crate::{
-    Channels, DType, Format, Frame, Matrix, Plane, Range, Rect, Result, Siting, TensorSpec,
-    TensorView,
+    DType, Format, Frame, Matrix, Plane, Range, Rect, Result, Siting, TensorSpec, TensorView,
 };
 
 /// Stored pixels, to read or to write.
@@ -28,7 +27,7 @@ pub(super) struct Pixels {
     pub yuv: Option<(Matrix, Range)>,
     siting: Siting,
     pub white_nits: Option<f32>,
-    /// The frames in a tensor, and the bytes from one to the next.
+    /// The frames in a tensor or a batch, and the bytes from one to the next.
     pub items: (usize, i64),
 }
 
@@ -43,11 +42,24 @@ fn sample_of(dtype: Option<DType>) -> (u32, Option<(u32, u32)>) {
     }
 }
 
+/// Red, green, blue or alpha. Grey is read as three equal channels.
+fn channel_of(samples: &Strided, channel: usize) -> Channel {
+    let position = *samples.channels.positions().get(channel).unwrap_or(&0);
+    let base = samples.address.wrapping_add_signed(position as i64 * samples.channel_step);
+    Channel { base, step: samples.steps }
+}
+
 impl Pixels {
     /// With `writes`, arrays are reached through their surfaces.
     pub fn of_frame(frame: &Frame, writes: bool) -> Self {
         let (desc, info) = (&frame.desc, frame.format().info());
         let size = desc.format.sample_bytes();
+        // A tensor's samples need not be those of the format that would hold them.
+        let (model, dtype) = match frame.planes[0] {
+            Plane::Strided(it) if it.channels.count() == 3 => (Model::Rgb, Some(it.dtype)),
+            Plane::Strided(it) => (info.model, Some(it.dtype)),
+            _ => (info.model, info.dtype),
+        };
         let channels = std::array::from_fn(|channel| {
             // Grey is read as three equal channels.
             let (plane, first, step) = *info.channels.get(channel).unwrap_or(&info.channels[0]);
@@ -56,6 +68,7 @@ impl Pixels {
                 Plane::Pitched { address, pitch } => {
                     Channel { base: address + first as u64, step: [step, pitch as i32] }
                 }
+                Plane::Strided(samples) => channel_of(&samples, channel),
                 Plane::Array { texture, surface, texel_bytes, .. } => Channel {
                     base: if writes {
                         surface.expect("a FrameMut's arrays have surfaces")
@@ -66,12 +79,12 @@ impl Pixels {
                 },
             }
         });
-        let (sample, codes) = sample_of(info.dtype);
+        let (sample, codes) = sample_of(dtype);
         let (visible, is_yuv) = (desc.visible_rect(), desc.format.is_yuv());
         let packed_yuv = is_yuv && desc.format.plane_count() == 1;
         Self {
             channels,
-            model: info.model,
+            model,
             sample,
             shifts: if sample == sample::WORD10 { [0, 10, 20, 30] } else { [0; 4] },
             in_array: matches!(frame.planes[0], Plane::Array { .. }),
@@ -92,23 +105,9 @@ impl Pixels {
 
     /// A tensor with 3 or 4 channels has them in the spec's order; one with 1 is grey.
     pub fn of_tensor(view: &TensorView, spec: &TensorSpec) -> Result<Self> {
-        let [items, (count, channel_step), (height, y_step), (width, x_step)] =
-            view.desc.nchw(spec.layout)?;
-        ensure!(
-            count == 1 || count == spec.channels.count(),
-            InvalidArgument,
-            "read as {}, the shape {:?} has {count} channels, and the spec says {}; set the spec's channels or layout",
-            spec.layout,
-            view.shape(),
-            spec.channels
-        );
-        let positions = if count == 1 { Channels::Gray } else { spec.channels }.positions();
-        let channels = [0, 1, 2, 3].map(|channel| Channel {
-            base: view
-                .origin
-                .wrapping_add_signed(*positions.get(channel).unwrap_or(&0) as i64 * channel_step),
-            step: [x_step as i32, y_step as i32],
-        });
+        let (samples, [items, (count, _), (height, _), (width, _)]) =
+            view.pictures(spec.layout, spec.channels)?;
+        let channels = [0, 1, 2, 3].map(|channel| channel_of(&samples, channel));
         let (sample, codes) = sample_of(Some(view.dtype()));
         let whole = Rect::whole((width as u32, height as u32));
         Ok(Self {
@@ -130,6 +129,13 @@ impl Pixels {
             white_nits: None,
             items,
         })
+    }
+
+    /// One of a tensor's items.
+    pub fn item(mut self, index: usize) -> Self {
+        let bytes = index as i64 * self.items.1;
+        self.channels.iter_mut().for_each(|it| it.base = it.base.wrapping_add_signed(bytes));
+        Self { items: (1, 0), ..self }
     }
 
     /// Exchanges the places of red and blue.

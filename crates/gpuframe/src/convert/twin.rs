@@ -39,9 +39,10 @@ impl Kernel {
         items: usize,
         resources: &mut dyn Resources,
     ) -> Checked<()> {
-        let Parameters { mut target, job, jobs: list, tables, .. } =
+        let Parameters { mut target, job, source_step, jobs: list, tables, .. } =
             bytemuck::pod_read_unaligned(parameters);
-        let mut jobs = vec![job; items];
+        let mut jobs: Vec<_> =
+            (0..items as i64).map(|item| job.shifted(item * source_step)).collect();
         if list != 0 {
             // SAFETY: the caller's promise.
             unsafe { fetch(resources, list, bytemuck::cast_slice_mut(&mut jobs))? };
@@ -68,7 +69,7 @@ impl Kernel {
         let spans = locate(resources, &mut target.channels, target.flags, None)?;
         // SAFETY: as above.
         let output = unsafe { Memory::new(spans, true) };
-        cpu::run(Launch { family: self.0, jobs: &mut jobs, target }, &|item| sources[item], output);
+        cpu::run(Launch::new(self.0, &mut jobs, target), &|item| sources[item], output);
         Ok(())
     }
 }

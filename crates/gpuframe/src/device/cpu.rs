@@ -1,6 +1,7 @@
 //! The CPU device's memory, as the twins of kernels see it: addresses, checked on every use.
 
 mod shuffle;
+pub(crate) mod threads;
 
 use std::alloc::Layout;
 use std::marker::PhantomData;

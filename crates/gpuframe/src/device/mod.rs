@@ -2,12 +2,14 @@
 
 pub(crate) mod cpu;
 pub(crate) mod cuda;
+mod process;
 mod stats;
 mod stream;
 
 use std::fmt;
 use std::sync::{Mutex, OnceLock};
 
+pub(crate) use process::{Process, at_fork};
 pub(crate) use stats::Counters;
 pub use stats::Stats;
 pub use stream::Stream;
@@ -45,11 +47,12 @@ impl Device {
     pub fn cuda(ordinal: usize) -> Result<Self> {
         static OPEN: Mutex<Vec<Device>> = Mutex::new(Vec::new());
         during("Device::cuda", || {
+            // First, since it refuses a forked child, which may have inherited the lock held.
+            let gpus = cuda::gpus()?;
             let mut open = lock(&OPEN);
             if let Some(device) = open.iter().find(|device| device.ordinal() == Some(ordinal)) {
                 return Ok(device.clone());
             }
-            let gpus = cuda::gpus()?;
             let info = gpus.get(ordinal).ok_or_else(|| {
                 error!(Unavailable, "there is no cuda:{ordinal}; use {}", list_gpus(gpus))
             })?;

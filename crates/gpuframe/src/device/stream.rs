@@ -21,9 +21,10 @@ pub struct Stream(Arc<Shared>);
 struct Shared {
     device: Device,
     queue: Option<Arc<Queue>>,
-    tables: Mutex<Tables>,
     /// What keeps a borrowed stream alive.
     owner: OnceLock<Arc<dyn Any + Send + Sync>>,
+    /// Whether the queue is another `Stream`'s, and only pinned by this one.
+    is_pinned: bool,
 }
 
 impl Stream {
@@ -60,13 +61,37 @@ impl Stream {
             }
             // SAFETY: the caller's promise.
             let queue = unsafe { Queue::borrow(gpu, stream as usize)? };
-            Ok(Self::with_queue(device.clone(), Some(queue)))
+            let stream = Self::with_queue(device.clone(), Some(queue));
+            stream.queue().inspect(|queue| gpu.remember(queue));
+            Ok(stream)
         })
     }
 
     pub(super) fn with_queue(device: Device, queue: Option<Queue>) -> Self {
-        let (queue, tables, owner) = (queue.map(Arc::new), Mutex::default(), OnceLock::new());
-        Self(Arc::new(Shared { device, queue, tables, owner }))
+        let (queue, owner) = (queue.map(Arc::new), OnceLock::new());
+        Self(Arc::new(Shared { device, queue, owner, is_pinned: false }))
+    }
+
+    /// The stream of a queue that a buffer remembers, unless it is gone or is capturing a graph.
+    ///
+    /// Dropping the stream that the queue came from waits for the result's drop, so the result
+    /// serves one call of ours, and never reaches the caller's code.
+    pub(crate) fn pinned(device: &Device, queue: Arc<Queue>) -> Option<Self> {
+        if let Some(lasting) = Self::lasting(device, &queue) {
+            return Some(lasting.clone());
+        }
+        queue.pin().then(|| {
+            let (device, owner) = (device.clone(), OnceLock::new());
+            Self(Arc::new(Shared { device, queue: Some(queue), owner, is_pinned: true }))
+        })
+    }
+
+    /// The stream of a queue that is never destroyed. The legacy stream stands in for all streams,
+    /// being the likeliest of them.
+    pub(crate) fn lasting(device: &Device, queue: &Arc<Queue>) -> Option<&'static Self> {
+        let is_its = |stream: &&Self| stream.queue().is_some_and(|it| Arc::ptr_eq(it, queue));
+        let found = [device.stream(), device.legacy_stream()].into_iter().find(is_its);
+        found.or(queue.is_all().then(|| device.legacy_stream()))
     }
 
     /// Keeps `owner` until the last clone has let go of the stream. Only the first is kept.
@@ -117,6 +142,11 @@ impl Stream {
         self == self.device().stream()
     }
 
+    /// Itself, unless it is the device's own, which is only where work runs for want of another.
+    pub(crate) fn chosen(&self) -> Option<&Self> {
+        (!self.is_default()).then_some(self)
+    }
+
     /// Whether it only stands for the others, so that nothing can run on it.
     pub(crate) fn is_all(&self) -> bool {
         self.queue().is_some_and(|queue| queue.is_all())
@@ -125,14 +155,16 @@ impl Stream {
     pub(crate) fn queue(&self) -> Option<&Arc<Queue>> {
         self.0.queue.as_ref()
     }
+}
 
+impl Queue {
     /// Hold the guard from filling the tables until the launch that reads them is queued.
-    pub(crate) fn tables(&self) -> MutexGuard<'_, Tables> {
-        let mut tables = lock(&self.0.tables);
-        if let Some(queue) = self.queue().filter(|_| tables.is_empty()) {
+    pub fn lock_tables(&self) -> MutexGuard<'_, Tables> {
+        let mut tables = lock(&self.tables);
+        if tables.is_empty() {
             let mut spares = lock(&SPARE_TABLES);
-            let found = spares.iter().rposition(|(last, _)| std::ptr::eq(last.gpu, queue.gpu));
-            if let Some(index) = found.filter(|&index| queue.follow(&spares[index].0).is_ok()) {
+            let found = spares.iter().rposition(|(last, _)| std::ptr::eq(last.gpu, self.gpu));
+            if let Some(index) = found.filter(|&index| self.follow(&spares[index].0).is_ok()) {
                 *tables = spares.remove(index).1;
             }
         }
@@ -148,8 +180,11 @@ const KEPT_TABLES: usize = 4;
 impl Drop for Shared {
     fn drop(&mut self) {
         if let Some(queue) = &self.queue {
+            if self.is_pinned {
+                return queue.unpin();
+            }
             queue.retire();
-            let tables = std::mem::take(&mut *lock(&self.tables));
+            let tables = std::mem::take(&mut *lock(&queue.tables));
             if let Some(graph) = queue.graph() {
                 // No event marks the end of the launches from before the capture, which read them.
                 return graph.keep(tables);

@@ -64,7 +64,7 @@ pub(crate) use color::{Affine, LUMA, SCRGB_NITS, linear_to_srgb, srgb_to_linear}
 pub(crate) use desc::{MAX_PLANES, PlaneLayout};
 pub(crate) use geometry::Window;
 pub(crate) use pixel::Model;
-pub(crate) use spec::Steps;
+pub use spec::Steps;
 
 use crate::Result;
 use crate::error::ensure;

@@ -1,7 +1,8 @@
 //! What a conversion is asked to make.
 
 use super::{
-    Channels, Color, DType, Fit, Flip, Format, Layout, Rect, Rotation, Transfer, check_size,
+    Channels, Color, DType, Fit, Flip, Format, Layout, Rect, Rotation, Transfer, check_batch,
+    check_size,
 };
 use crate::Result;
 use crate::error::ensure;
@@ -27,7 +28,8 @@ named_enum! {
 
 /// The steps that images and tensors share.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Steps {
+#[allow(missing_docs, reason = "they are those of the builders")]
+pub struct Steps {
     pub crop: Option<Rect>,
     pub rotation: Rotation,
     pub flip: Flip,
@@ -40,6 +42,7 @@ pub(crate) struct Steps {
 }
 
 impl Steps {
+    /// The defaults.
     pub const NONE: Self = Self {
         crop: None,
         rotation: Rotation::None,
@@ -52,7 +55,7 @@ impl Steps {
         pad: [114; 3],
     };
 
-    pub fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         self.size.map_or(Ok(()), |(w, h)| check_size("the output size", w.into(), h.into()))
     }
 }
@@ -182,7 +185,7 @@ impl From<&ImageSpec> for ImageSpec {
 
 /// What tensor to make of frames: by default NCHW, RGB and `f32`, from 0 to 1.
 ///
-/// The steps run in this order: crop, rotate, flip, colour, resize, pad, normalise.
+/// The steps run in this order: tiles, crop, rotate, flip, colour, resize, pad, normalise.
 ///
 /// ```
 /// use gpuframe::{Filter, TensorSpec};
@@ -200,8 +203,10 @@ pub struct TensorSpec {
     pub(crate) dtype: DType,
     pub(crate) layout: Layout,
     pub(crate) channels: Channels,
-    mean: smallvec::SmallVec<[f32; 4]>,
-    std: smallvec::SmallVec<[f32; 4]>,
+    /// Columns and rows.
+    pub(crate) tiles: (u32, u32),
+    pub(crate) mean: smallvec::SmallVec<[f32; 4]>,
+    pub(crate) std: smallvec::SmallVec<[f32; 4]>,
 }
 
 impl TensorSpec {
@@ -212,12 +217,19 @@ impl TensorSpec {
             dtype: DType::F32,
             layout: Layout::Chw,
             channels: Channels::Rgb,
+            tiles: (1, 1),
             mean: [0.0][..].into(),
             std: [1.0][..].into(),
         }
     }
 
     step_builders!();
+
+    /// Cuts each frame into equal tiles, and makes an item of each: row by row, from the top left of the
+    /// upright frame. The other steps then apply to each tile.
+    pub fn tiles(self, columns: u32, rows: u32) -> Self {
+        Self { tiles: (columns, rows), ..self }
+    }
 
     /// Sets the sample type. Integers span their whole range, as stored pixels do.
     pub fn dtype(self, dtype: DType) -> Self {
@@ -252,7 +264,13 @@ impl TensorSpec {
 
     pub(crate) fn check(&self) -> Result<()> {
         self.steps.check()?;
-        let Self { dtype, channels, mean, std, .. } = self;
+        let Self { dtype, channels, mean, std, tiles: (columns, rows), .. } = self;
+        ensure!(
+            *columns > 0 && *rows > 0,
+            InvalidArgument,
+            "{columns}x{rows} tiles hold no picture; give at least one column and one row"
+        );
+        check_batch(self.tile_count())?;
         for (name, values) in [("mean", mean), ("std", std)] {
             let count = channels.count();
             ensure!(
@@ -272,6 +290,24 @@ impl TensorSpec {
             "{dtype} cannot hold values normalised by mean {mean:?} and std {std:?}; use a float dtype"
         );
         Ok(())
+    }
+
+    /// The items that each frame becomes.
+    pub(crate) fn tile_count(&self) -> usize {
+        self.tiles.0 as usize * self.tiles.1 as usize
+    }
+
+    /// Where a tile is in a picture of this size.
+    pub(crate) fn tile(&self, index: usize, (width, height): (u32, u32)) -> Result<Rect> {
+        let ((columns, rows), index) = (self.tiles, index as u32);
+        ensure!(
+            width.is_multiple_of(columns) && height.is_multiple_of(rows),
+            InvalidArgument,
+            "a {width}x{height} frame does not divide into {columns}x{rows} tiles; give other counts, \
+             or first take the part of the frame that holds them"
+        );
+        let (width, height) = (width / columns, height / rows);
+        Ok(Rect::new(index % columns * width, index / columns * height, width, height))
     }
 
     /// The mean and std of red, green, blue and alpha.

@@ -245,7 +245,7 @@ impl TensorDesc {
         ensure!(
             matches!(c.0, 1 | 3 | 4),
             InvalidArgument,
-            "read as {layout}, the shape {:?} has {} channels; give 1, 3 or 4, or set the spec's layout",
+            "read as {layout}, the shape {:?} has {} channels; give 1, 3 or 4, or set the layout",
             self.shape,
             c.0
         );

@@ -1,5 +1,8 @@
 //! The way from a result's coordinates back to its frame's.
 
+use std::fmt;
+use std::sync::OnceLock;
+
 use super::{FrameDesc, Rect, Window};
 
 /// Maps a result's coordinates back to the upright, uncropped frame that it was made from.
@@ -63,14 +66,41 @@ impl Transform {
     }
 }
 
-/// One [`Transform`] for each frame of a batch. It dereferences to a slice.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Transforms(pub(crate) smallvec::SmallVec<[Transform; 8]>);
+/// One [`Transform`] for each item of a tensor. It dereferences to a slice.
+#[derive(Clone, Default)]
+pub struct Transforms {
+    /// Those of one picture, where a batch has several that are alike.
+    list: smallvec::SmallVec<[Transform; 8]>,
+    pictures: usize,
+    /// Made only when asked for, so that a conversion does no work for each picture.
+    repeated: OnceLock<Vec<Transform>>,
+}
+
+impl Transforms {
+    pub(crate) fn repeating(list: &[Transform], pictures: usize) -> Self {
+        Self { list: smallvec::SmallVec::from_slice(list), pictures, repeated: OnceLock::new() }
+    }
+}
 
 impl std::ops::Deref for Transforms {
     type Target = [Transform];
 
     fn deref(&self) -> &[Transform] {
-        &self.0
+        match self.pictures {
+            0 | 1 => &self.list,
+            count => self.repeated.get_or_init(|| self.list.repeat(count)),
+        }
+    }
+}
+
+impl PartialEq for Transforms {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+impl fmt::Debug for Transforms {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Transforms").field(&&**self).finish()
     }
 }

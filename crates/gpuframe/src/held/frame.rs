@@ -7,8 +7,8 @@ use super::hold::{HeldExport, Hold, Owner, Turn};
 use crate::error::{ensure, error};
 use crate::memory::Contents;
 use crate::{
-    ArrayImage, Captured, Device, Frame, FrameDesc, FrameMut, Image, Plane, Result, Stream,
-    TextureObjects,
+    ArrayImage, Captured, Device, Format, Frame, FrameDesc, FrameMut, Image, Plane, Rect, Result,
+    Stream, TextureObjects,
 };
 
 /// A [`Frame`] or a [`FrameMut`] with no lifetime. Clones and crops share its memory.
@@ -33,11 +33,20 @@ impl HeldFrame {
         owner: Owner,
     ) -> Self {
         // SAFETY: the caller's promise.
-        unsafe {
-            let hold = Hold::new(frame.access, home, owner);
-            let frame = MaybeUninit::new(std::mem::transmute::<Frame, Frame<'static>>(frame));
-            Self { hold, frame, contents, stream: None }
-        }
+        unsafe { Self::on_hold(Hold::new(frame.access, home, owner), frame, contents) }
+    }
+
+    /// # Safety
+    /// As for [`new`](Self::new), where `hold` keeps the frame's memory.
+    pub(super) unsafe fn on_hold(
+        hold: Arc<Hold>,
+        frame: Frame,
+        contents: Option<Contents>,
+    ) -> Self {
+        // SAFETY: the caller's promise.
+        let frame =
+            MaybeUninit::new(unsafe { std::mem::transmute::<Frame, Frame<'static>>(frame) });
+        Self { hold, frame, contents, stream: None }
     }
 
     /// The caller's memory: `make` is one of [`Frame`]'s `from_` functions, given a copy of `home`.
@@ -77,6 +86,29 @@ impl HeldFrame {
     /// Whether the memory is a texture's, which goes with its loan whatever exports remain.
     pub fn is_lent(&self) -> bool {
         self.owner::<super::loan::Lent>().is_some()
+    }
+
+    /// Whether it is a tensor's picture, which only conversions take.
+    pub fn is_strided(&self) -> bool {
+        self.facts(|frame| matches!(frame.planes[0], Plane::Strided(_))).unwrap_or(false)
+    }
+
+    /// A read-only copy of a strided frame's present pixels, in the rows of its format.
+    pub fn packed(&self) -> Result<Self> {
+        let reading = self.read()?;
+        let packed = Self::from(Captured::from(pack(&reading.frame())?));
+        Ok(Self { stream: reading.frame().stream().chosen().cloned(), ..packed })
+    }
+
+    /// Gives `work` the pixels to change in the rows of their format: a strided frame's through a copy.
+    pub fn edit_packed<T>(&self, work: impl FnOnce(&mut FrameMut) -> Result<T>) -> Result<T> {
+        let mut writing = self.write()?;
+        let mut own = writing.frame();
+        let Plane::Strided(_) = own.frame.planes[0] else { return work(&mut own) };
+        let mut image = pack(&own.frame)?;
+        let value = work(&mut image.frame_mut().on(own.stream())?)?;
+        own.frame = as_stored(own.frame);
+        own.copy_from(&as_stored(image.frame())).map(|()| value)
     }
 
     /// Asks the frame for its size, description or the like; `ask` must touch no pixel.
@@ -177,7 +209,7 @@ impl HeldFrame {
     pub fn texture_objects(&self) -> Result<TextureObjects> {
         self.facts(|frame| match frame.planes[0] {
             Plane::Array { .. } => frame.objects(|_| unreachable!("planes are of one kind")),
-            Plane::Pitched { .. } => {
+            _ => {
                 ensure!(
                     !frame.device().is_cuda() || frame.access.usage().is_some(),
                     WrongType,
@@ -203,6 +235,27 @@ pub fn lend<T>(frame: &mut FrameMut, work: impl FnOnce(HeldFrame) -> Result<T>) 
     let held = Ending(unsafe { HeldFrame::new(frame.frame, Some(frame.contents), None, owner) });
     let value = work(held.0.clone());
     held.0.hold.end().and(value)
+}
+
+/// All the stored samples, with no meaning that a conversion would act on.
+fn as_stored(frame: Frame) -> Frame {
+    let FrameDesc { format, width, height, .. } = frame.desc;
+    let format = match (format.is_bayer(), format.sample_bytes()) {
+        (true, 1) => Format::Gray8,
+        (true, _) => Format::Gray16,
+        _ => format,
+    };
+    let desc = FrameDesc::new(format, width, height);
+    Frame { desc, crop: Rect::whole((width, height)), ..frame }
+}
+
+fn pack(frame: &Frame) -> Result<Image> {
+    let mut image = Image::unfilled(frame.stream(), frame.desc)?;
+    let mut target = image.frame_holding(Contents::Undefined);
+    target.frame = as_stored(target.frame);
+    target.copy_from(&as_stored(*frame))?;
+    image.take_crop_of(frame);
+    Ok(image)
 }
 
 fn read_only() -> crate::Error {

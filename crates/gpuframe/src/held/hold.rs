@@ -112,7 +112,9 @@ impl Hold {
             let consumer = consumer.unwrap_or(self.device.legacy_stream()).clone();
             consumer.check_device("the memory", &self.device)?;
             let mut state = lock(&self.state);
-            self.access(&state)?.invite(&consumer, writes)?;
+            let access = self.access(&state)?;
+            access.invite(&consumer, writes)?;
+            access.note_consumer(&consumer);
             match state.consumers.iter_mut().find(|it| it.0 == consumer && it.1 == writes) {
                 Some(known) => known.2 += 1,
                 None => state.consumers.push((consumer.clone(), writes, 1)),
@@ -187,6 +189,12 @@ impl HeldExport {
     /// Fails once the memory's loan has ended.
     pub fn check(&self) -> Result<()> {
         self.hold.while_live(|| ())
+    }
+
+    /// Says that the consumer may pass the memory on to other streams, as a tensor library may. Memory
+    /// of ours is then reused only after the work that any stream has when its last holder lets go.
+    pub fn allow_any_stream(&self) -> Result<()> {
+        self.hold.access(&lock(&self.hold.state)).map(|access| access.allow_any_stream())
     }
 }
 

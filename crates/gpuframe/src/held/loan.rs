@@ -1,11 +1,12 @@
 //! A hand-over as a begin and an end.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Exclusive, HeldFrame, Locked, Mode};
 use crate::error::{during, ensure};
 use crate::link::{begin_apart, end_apart};
-use crate::{Format, FrameDesc, Image, Result, Ring, Texture};
+use crate::{Format, FrameDesc, Image, Result, Ring, Stream, Texture};
 
 /// Stands as the owner of a texture's own pixels.
 pub(super) struct Lent;
@@ -17,6 +18,8 @@ pub struct Loan {
     own: Vec<HeldFrame>,
     /// What the caller gets for each: those, or a pitched copy.
     frames: Vec<HeldFrame>,
+    /// The index of each frame's texture.
+    textures: Vec<usize>,
 }
 
 enum Lender {
@@ -32,8 +35,12 @@ fn unlocked(
 
 impl Loan {
     /// Lends textures of one context in one hand-over. One that is given a format is lent as an upright,
-    /// pitched copy in it, as by [`Texture::edit_as`].
-    pub fn begin(textures: &[(Exclusive<Texture>, Mode, Option<Format>)]) -> Result<Self> {
+    /// pitched copy in it, as by [`Texture::edit_as`]. `wanted` is the stream that the frames will be
+    /// used on, if that is known.
+    pub fn begin(
+        textures: &[(Exclusive<Texture>, Mode, Option<Format>)],
+        wanted: Option<&Stream>,
+    ) -> Result<Self> {
         during("Texture::begin", || {
             ensure!(
                 !textures.is_empty(),
@@ -43,18 +50,22 @@ impl Loan {
             let locked = textures.iter().map(|(texture, mode, _)| Ok((texture.lend()?, *mode)));
             let mut locked = locked.collect::<Result<Vec<_>>>()?;
             // SAFETY: the loan keeps the boxed textures, and ends the frames' holds before it ends.
-            let own: Vec<_> = unsafe {
-                let frames = begin_apart(&locked[0].0.context(), unlocked(&mut locked))?;
-                let held = |(frame, (_, mode)): (_, &(_, Mode))| {
-                    HeldFrame::new(frame, mode.contents(), None, Arc::new(Lent))
+            let (own, indices): (Vec<_>, Vec<_>) = unsafe {
+                let wanted = wanted.and_then(Stream::chosen);
+                let frames = begin_apart(&locked[0].0.context(), unlocked(&mut locked), wanted)?;
+                let held = |(frame, index): (_, usize)| {
+                    (
+                        HeldFrame::new(frame, textures[index].1.contents(), None, Arc::new(Lent)),
+                        index,
+                    )
                 };
-                frames.into_iter().zip(&locked).map(held).collect()
+                frames.into_iter().map(held).unzip()
             };
-            let mut loan =
-                Self { lender: Some(Lender::Textures(locked)), frames: own.clone(), own };
-            for (frame, (_, mode, format)) in loan.frames.iter_mut().zip(textures) {
-                if let Some(format) = format {
-                    *frame = pitched(frame, *mode, *format)?;
+            let lender = Some(Lender::Textures(locked));
+            let mut loan = Self { lender, frames: own.clone(), own, textures: indices };
+            for (frame, &index) in loan.frames.iter_mut().zip(&loan.textures) {
+                if let (_, mode, Some(format)) = textures[index] {
+                    *frame = pitched(frame, mode, format)?;
                 }
             }
             Ok(loan)
@@ -62,21 +73,28 @@ impl Loan {
     }
 
     /// Lends a ring's unread frames, as [`Ring::read`] does.
-    pub fn of_ring(ring: &Exclusive<Ring>) -> Result<Self> {
+    pub fn of_ring(ring: &Exclusive<Ring>, wanted: Option<&Stream>) -> Result<Self> {
         during("Ring::read", || {
             let mut ring = ring.lend()?;
             // SAFETY: as in `begin`.
-            let own: Vec<_> = unsafe {
-                let held = |frame| HeldFrame::new(frame, None, None, Arc::new(Lent));
-                ring.begin_read()?.into_iter().map(held).collect()
+            let (own, textures): (Vec<_>, _) = unsafe {
+                let held =
+                    |(frame, index)| (HeldFrame::new(frame, None, None, Arc::new(Lent)), index);
+                ring.begin_read(wanted)?.into_iter().map(held).unzip()
             };
-            Ok(Self { lender: Some(Lender::Ring(ring)), frames: own.clone(), own })
+            Ok(Self { lender: Some(Lender::Ring(ring)), frames: own.clone(), own, textures })
         })
     }
 
-    /// One for each texture, in the order given. They fail as closed after the end.
+    /// One for each layer of each texture, in the order given. They fail as closed after the end.
     pub fn frames(&self) -> &[HeldFrame] {
         &self.frames
+    }
+
+    /// The frames of the textures in this range of those given.
+    pub fn frames_of(&self, textures: Range<usize>) -> &[HeldFrame] {
+        let before = |texture| self.textures.partition_point(|&index| index < texture);
+        &self.frames[before(textures.start)..before(textures.end)]
     }
 
     /// Hands the textures back, whatever the result. With `keep`, changes reach them; without, only

@@ -2,13 +2,17 @@
 //!
 //! Only this project's bindings use it. It is no part of the released API.
 
+mod batch;
 mod exclusive;
 mod frame;
 mod hold;
 mod loan;
+pub mod settings;
 mod slices;
 mod tensor;
+pub mod texture;
 
+pub use batch::HeldBatch;
 pub use exclusive::{Exclusive, Locked};
 pub use frame::{HeldFrame, Reading, Writing, lend};
 pub use hold::{HeldExport, Owner};
@@ -22,7 +26,7 @@ pub use crate::link::Mode;
 pub use crate::window::{BackBuffer, Presenter};
 
 use crate::device::cuda::{Event, ordinal_of};
-use crate::{Convert, Device, Frame, ImageSpec, Kernel, Stream, Texture, Transform};
+use crate::{Convert, Device, Kernel, Spec, Stream};
 
 /// CUDA's legacy default stream.
 pub fn legacy_stream(device: &Device) -> &'static Stream {
@@ -65,19 +69,9 @@ pub fn end_of(stream: &Stream) -> crate::Result<impl Fn() -> bool + Send + Sync 
     event.transpose().map(|event| move || event.as_ref().is_none_or(Event::is_done))
 }
 
-/// As [`Texture::copy_from`], by a plan of the caller's.
-pub fn copy_into(
-    texture: &mut Texture,
-    source: &Frame,
-    plan: &Convert<ImageSpec>,
-) -> crate::Result<Transform> {
-    let keeps_alpha = texture.format().has_alpha() && !source.format().has_alpha();
-    // With nothing asked, all of it is written, and so need not be read first.
-    if plan.spec() == &ImageSpec::new() && !keeps_alpha {
-        texture.write(|to| plan.run_into(source, to))
-    } else {
-        texture.edit(|to| plan.run_into(source, to))
-    }
+/// The stream that a plan was given.
+pub fn stream_of_plan<S: Spec>(plan: &Convert<S>) -> Option<&Stream> {
+    plan.given_stream()
 }
 
 /// A mode as [`Source::cameras`](crate::Source::cameras) would list it, at any rate.

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use super::HeldFrame;
 use super::hold::{HeldExport, Hold, Owner, Turn};
 use crate::error::{ensure, error};
 use crate::memory::{Access, Contents};
 use crate::{
-    Channels, DType, Device, Format, Frame, FrameDesc, FrameMut, Image, Layout, Result, Stream,
-    Tensor, TensorDesc, TensorSpec, TensorView, TensorViewMut, Transform,
+    Channels, DType, Device, Format, Frame, FrameDesc, Layout, Plane, Result, Stream, Tensor,
+    TensorDesc, TensorView, TensorViewMut, Transform,
 };
 
 /// A [`TensorView`] or a [`TensorViewMut`] with no lifetime. Clones share its memory.
@@ -112,6 +113,11 @@ impl HeldTensor {
         Ok(Self { stream: Some(stream.clone()), ..self.clone() })
     }
 
+    /// The stream that work on the elements would run on now.
+    pub fn stream(&self) -> Result<Stream> {
+        self.stream.clone().map_or_else(|| self.hold.stream(), Ok)
+    }
+
     /// As [`HeldFrame::with_home`](super::HeldFrame::with_home).
     ///
     /// # Safety
@@ -137,32 +143,27 @@ impl HeldTensor {
         Self::from(tensor).view_as(desc)
     }
 
-    /// Packs one picture of any strides into the stored pixels of a new image of `desc`, which is grey,
-    /// RGB or Bayer. The tensor's channels are in the format's order; missing alpha is opaque.
-    pub fn pack(&self, layout: Layout, desc: FrameDesc) -> Result<Image> {
+    /// Views one picture of any strides as the stored pixels of `desc`, which is grey, RGB or Bayer. The
+    /// tensor's channels are in the format's order. Only conversions take the result: for all else,
+    /// it is first [packed](HeldFrame::packed).
+    pub fn as_frame(&self, layout: Layout, desc: FrameDesc) -> Result<HeldFrame> {
         use Format::*;
-        let reading = self.read()?;
-        let view = reading.view();
-        let channels = match (view.desc.nchw(layout)?[1].0, desc.format) {
-            (1, _) => Channels::Gray,
-            (3, Bgr8 | Bgra8 | Bgrx8) => Channels::Bgr,
+        desc.check()?;
+        let channels = match (self.view.desc.nchw(layout)?[1].0, desc.format) {
+            (3, Bgr8) => Channels::Bgr,
             (3, _) => Channels::Rgb,
-            (_, Bgr8 | Bgra8 | Bgrx8) => Channels::Bgra,
+            (_, Bgra8 | Bgrx8) => Channels::Bgra,
             _ => Channels::Rgba,
         };
-        let format = match (desc.format.is_bayer(), desc.format.sample_bytes()) {
-            (true, 1) => Gray8,
-            (true, _) => Gray16,
-            _ => desc.format,
-        };
-        let image = Image::unfilled(view.access.stream, desc)?;
-        let (whole, stored) = (image.frame(), FrameDesc::new(format, desc.width, desc.height));
-        // SAFETY: these are the image's own planes, and it is ours alone.
-        let mut target = unsafe {
-            FrameMut::new(Frame::new(stored, whole.planes, whole.access), Contents::Undefined)
-        };
-        target.copy_from_tensor(&view, &TensorSpec::new().layout(layout).channels(channels))?;
-        Ok(image)
+        let (samples, [_, _, (height, _), (width, _)]) = self.view.pictures(layout, channels)?;
+        assert_eq!((width, height), (desc.width as usize, desc.height as usize));
+        let is_writable = self.is_writable && self.view.desc.check_distinct().is_ok();
+        let planes = [Plane::Strided(samples), Plane::NONE, Plane::NONE];
+        // SAFETY: these are the tensor's own elements, and the frame takes its access from their hold.
+        Ok(unsafe {
+            let frame = Frame::new(desc, planes, Access::host());
+            HeldFrame::on_hold(self.hold.clone(), frame, is_writable.then_some(Contents::Buffer))
+        })
     }
 
     /// Starts one call that reads the elements.

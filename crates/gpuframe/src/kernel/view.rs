@@ -58,6 +58,7 @@ impl View {
             Plane::Array { surface: Some(surface), texel_bytes, .. } if texel_bytes == bytes => {
                 (surface, 0)
             }
+            Plane::Strided(_) => Plane::only_converted(),
             Plane::Array { .. } => bail!(
                 WrongType,
                 "the CUDA array has no surface of whole {format} pixels; take a texture object, or copy it with to_image"

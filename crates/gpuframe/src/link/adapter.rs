@@ -7,6 +7,7 @@ use crate::error::{bail, error};
 use crate::{Device, Result};
 
 /// The device that a link lends on.
+#[derive(Clone)]
 pub(super) struct Pairing {
     pub device: Device,
     /// Why pixels must go through host memory, if they must.

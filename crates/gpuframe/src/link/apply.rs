@@ -1,8 +1,8 @@
 //! Per-pixel functions on textures.
 
-use super::{Texture, vulkan};
+use super::{Mode, Texture, vulkan};
 use crate::error::during;
-use crate::{Arg, Dispatch, Kernel, Result};
+use crate::{Arg, Dispatch, Kernel, Result, Stream};
 
 impl Texture {
     /// Runs a per-pixel function on the texture: see [`Kernel::apply`].
@@ -14,14 +14,28 @@ impl Texture {
     /// # Safety
     /// As for `Kernel::apply`.
     pub unsafe fn apply(&mut self, kernel: &Kernel, args: &[Arg]) -> Result<Dispatch> {
+        // SAFETY: the caller's promise.
+        unsafe { self.apply_on(None, kernel, args) }
+    }
+
+    /// # Safety
+    /// As for [`apply`](Self::apply).
+    pub(crate) unsafe fn apply_on(
+        &mut self,
+        wanted: Option<&Stream>,
+        kernel: &Kernel,
+        args: &[Arg],
+    ) -> Result<Dispatch> {
         during("Texture::apply", || {
             let (_current, _) = (self.device().enter()?, kernel.reads_neighbors()?);
-            self.stream.check_device("the kernel", kernel.device())?;
+            self.device().stream().check_device("the kernel", kernel.device())?;
             // SAFETY: the caller's promise.
             unsafe {
                 let dispatch = vulkan::apply_in_queue(self, kernel, args)?;
                 if dispatch != Dispatch::InQueue {
-                    self.edit(|frame| kernel.apply(frame, args))?;
+                    self.lend_for_call(Mode::Edit, wanted, |_, frames| {
+                        kernel.apply(&mut frames[0], args)
+                    })?;
                 }
                 Ok(dispatch)
             }

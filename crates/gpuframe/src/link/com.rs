@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use windows::core::{IUnknown, Interface};
 
-use super::loan::try_reading;
+use super::slot::try_reading;
 use super::{Api, Carrier, Context, is_refusal};
 use crate::device::cuda::{Gpu, Registration, sys};
 use crate::error::{error, lock};

@@ -4,9 +4,11 @@ use std::any::{Any, TypeId};
 use std::fmt;
 use std::sync::{Arc, Mutex, TryLockError, Weak};
 
-use super::loan::{Mode, Slot, lend};
+use super::loan::{Mode, lend};
+use super::slot::Slot;
 use super::{Api, Texture};
-use crate::error::{during, error, lock};
+use crate::device::Process;
+use crate::error::{during, ensure, error, lock};
 use crate::{Device, Error, Frame, FrameMut, Result};
 
 /// What the links of one graphics device and one [`Device`] share. Get it from
@@ -27,6 +29,7 @@ struct Shared {
     state: Mutex<State>,
     /// Keeps a second `close` from returning before the first.
     closing: Mutex<()>,
+    process: Process,
 }
 
 #[derive(Default)]
@@ -47,7 +50,7 @@ impl State {
                 Err(TryLockError::Poisoned(slot)) => Some(slot.into_inner()),
                 Err(TryLockError::WouldBlock) => None,
             };
-            slot.filter(|slot| !slot.as_ref().is_some_and(|slot| slot.is_lent))
+            slot.filter(|slot| slot.as_ref().is_none_or(|slot| slot.loan.is_none()))
                 .ok_or_else(|| error!(Busy, "a texture is on loan; call this after the loan ends"))
         });
         slots.collect::<Result<Vec<_>>>()?.iter_mut().for_each(|slot| change(slot));
@@ -66,6 +69,7 @@ static REMAINS: Mutex<Vec<Remains>> = Mutex::new(Vec::new());
 pub(super) struct Remains {
     api: Arc<dyn Api>,
     links: Vec<Slot>,
+    process: Process,
 }
 
 impl Remains {
@@ -76,6 +80,9 @@ impl Remains {
     }
 
     fn try_release(&mut self) -> bool {
+        if self.process.is_parent() {
+            return false;
+        }
         let released = self.api.clone().enter(&mut || {
             self.release();
             Ok(())
@@ -104,7 +111,8 @@ fn enter<T>(api: &dyn Api, work: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 impl Context {
-    /// Lends textures to read, as [`Texture::read`] does one.
+    /// Lends textures to read, as [`Texture::read`] does one. A link to
+    /// [all layers](crate::LinkOptions::all_layers) gives a frame for each.
     pub fn read<'t, T>(
         &self,
         textures: impl IntoIterator<Item = &'t mut Texture>,
@@ -160,6 +168,9 @@ impl Context {
     /// good. Closing twice is harmless.
     pub fn close(&self) -> Result<()> {
         during("Context::close", || {
+            if self.0.process.is_parent() {
+                return Ok(());
+            }
             let closed = enter(&*self.0.api, || {
                 let _closing = lock(&self.0.closing);
                 let (mut state, mut links) = (lock(&self.0.state), Vec::new());
@@ -170,7 +181,7 @@ impl Context {
                 links.append(&mut state.orphans);
                 state.closed = true;
                 drop(state);
-                Remains { api: self.0.api.clone(), links }.release();
+                Remains { api: self.0.api.clone(), links, process: self.0.process }.release();
                 Ok(())
             });
             // The device of a closed context may be out of reach, or gone.
@@ -188,7 +199,8 @@ impl Context {
             .filter(|it| it.0 == wanted)
             .filter_map(|it| it.1.upgrade())
             .collect();
-        let open = contexts.into_iter().filter(|shared| !lock(&shared.state).closed);
+        let open =
+            contexts.into_iter().filter(|it| !it.process.is_parent() && !lock(&it.state).closed);
         open.filter_map(|shared| {
             let api = (shared.api.clone() as Arc<dyn Any + Send + Sync>).downcast().ok()?;
             Some((Self(shared), api))
@@ -204,7 +216,8 @@ impl Context {
     /// `identity` tells the graphics device from the API's other live ones.
     pub(super) fn new<A: Api>(api: Arc<A>, identity: usize, device: &Device) -> Self {
         let (state, closing) = Default::default();
-        let shared = Arc::new(Shared { api, device: device.clone(), state, closing });
+        let process = Process::current();
+        let shared = Arc::new(Shared { api, device: device.clone(), state, closing, process });
         let mut contexts = lock(&CONTEXTS);
         contexts.retain(|(_, context)| context.strong_count() > 0);
         contexts.push(((TypeId::of::<A>(), identity), Arc::downgrade(&shared)));
@@ -213,6 +226,12 @@ impl Context {
 
     /// Runs `work` with the graphics device usable, after releasing links dropped elsewhere.
     pub(super) fn enter<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        ensure!(
+            !self.0.process.is_parent(),
+            WrongContext,
+            "the texture was linked before this process was forked, and graphics drivers do not survive \
+             a fork; start workers with spawn, and link there"
+        );
         if lock(&self.0.state).closed {
             return Err(closed());
         }
@@ -266,8 +285,11 @@ fn with_mode<'t>(
 impl Drop for Shared {
     fn drop(&mut self) {
         let State { closed, orphans, .. } = std::mem::take(&mut *lock(&self.state));
-        let mut remains = Remains { api: self.api.clone(), links: orphans };
-        if !closed && !remains.try_release() {
+        let mut remains = Remains { api: self.api.clone(), links: orphans, process: self.process };
+        if self.process.is_parent() {
+            // What a child freed, the parent would lose.
+            std::mem::forget(remains);
+        } else if !closed && !remains.try_release() {
             self.api.postpone(remains);
         }
     }

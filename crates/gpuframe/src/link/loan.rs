@@ -5,13 +5,13 @@ use std::sync::{Arc, MutexGuard};
 use smallvec::SmallVec;
 
 use super::context::closed;
+use super::slot::Slot;
 use super::texture::Facts;
-use super::{Carrier, Context, Lending, Link, Texture};
-use crate::device::cuda::{Queue, Registration};
+use super::{Context, Lending, Link, Texture};
+use crate::device::cuda::Registration;
 use crate::error::{bail, ensure, lock};
-use crate::format::MAX_PLANES;
-use crate::memory::{Access, Contents, Planes, Staging};
-use crate::{Frame, FrameDesc, FrameMut, Image, Plane, Result, Stream};
+use crate::memory::{Contents, LastConsumer};
+use crate::{Frame, FrameMut, Result, Stream};
 
 /// Up to this many textures in a hand-over cost no allocation.
 pub(super) type Few<T> = SmallVec<[T; 8]>;
@@ -38,143 +38,20 @@ impl Mode {
     }
 }
 
-/// A link, and what its loans keep between frames.
-pub(super) struct Slot {
-    link: Box<dyn Link>,
-    /// Where the pixels of a carrier that CUDA cannot reach wait: on the host, and on a GPU.
-    staging: Option<Staging>,
-    image: Option<Image>,
-    /// Where the pixels of any other are.
-    planes: Planes,
-    /// Between [`begin_apart`] and [`end_apart`], when no lock says so.
-    pub is_lent: bool,
-}
-
-impl Slot {
-    pub fn new(link: Box<dyn Link>) -> Self {
-        Self { link, staging: None, image: None, planes: [Plane::NONE; MAX_PLANES], is_lent: false }
-    }
-
-    pub fn link_as<L: Link>(&mut self) -> Option<&mut L> {
-        (&mut *self.link as &mut dyn std::any::Any).downcast_mut()
-    }
-
-    /// Brings `facts` up to date with a refreshed link, and drops what no longer fits it.
-    pub fn report(&mut self, facts: &mut Facts) {
-        if !facts.describe(self.link.carrier()) {
-            (self.staging, self.image) = (None, None);
-            *facts = Facts::of(self.link.carrier());
-        }
-    }
-
-    /// Brings a pulled carrier to the stream's device.
-    fn fill(&mut self, mode: Mode, stream: &Stream) -> Result<()> {
-        let carrier = self.link.carrier();
-        if !carrier.goes_through_host() {
-            self.planes = carrier.imported.unwrap_or(self.planes);
-            return Ok(());
-        }
-        let desc = &carrier.desc;
-        let staging = match &mut self.staging {
-            Some(staging) => staging,
-            none => none.insert(Staging::new(stream, *desc)?),
-        };
-        if self.image.is_none() && stream.device().is_cuda() {
-            self.image = Some(Image::unfilled(stream, *desc)?);
-        }
-        if mode == Mode::Write {
-            return Ok(());
-        }
-        self.link.read_back(&mut staging.image()?.frame_mut())?;
-        self.image.as_mut().map_or(Ok(()), |image| staging.send(stream, image))
-    }
-
-    /// The reverse of `fill`.
-    fn empty(&mut self, mode: Mode, stream: &Stream) -> Result<()> {
-        if let Some(staging) = &mut self.staging {
-            self.image.as_ref().map_or(Ok(()), |image| staging.fetch(stream, &image.frame()))?;
-            self.link.upload(&staging.image()?.frame())?;
-        }
-        self.link.push(mode == Mode::Edit)
-    }
-
-    fn frame<'a>(&'a mut self, stream: &'a Stream) -> Result<Frame<'a>> {
-        match (&self.image, &mut self.staging) {
-            (Some(image), _) => image.frame().on(stream),
-            (None, Some(staging)) => staging.image()?.frame().on(stream),
-            // SAFETY: the planes were checked against the description, and stay mapped until the
-            // loan ends, which the borrow of `self` holds off.
-            (None, None) => Ok(unsafe {
-                Frame::new(self.link.carrier().desc, self.planes, Access::lent(stream))
-            }),
-        }
-    }
-}
-
-/// The planes of mapped registrations.
-fn mapped_planes(
-    registrations: &mut [Registration],
-    desc: &FrameDesc,
-    queue: &Arc<Queue>,
-    writing: bool,
-) -> Result<Planes> {
-    let mut planes = [Plane::NONE; MAX_PLANES];
-    for (index, registration) in registrations.iter_mut().enumerate() {
-        let view = registration.mapped(queue)?;
-        if writing {
-            view.add_surface()?;
-        }
-        planes[index] = Plane::from_array(view, desc, index)?;
-    }
-    Ok(planes)
-}
-
-/// Maps new registrations once, so that a refusal comes while another route can still be taken.
-/// Call it inside [`Api::enter`](super::Api::enter).
-pub(super) fn try_out(
-    registrations: &mut [Registration],
-    desc: &FrameDesc,
-    queue: &Arc<Queue>,
-) -> Result<()> {
-    try_reading(registrations, desc, queue)?
-}
-
-/// As [`try_out`], but a refusal that concerns only writing is the inner result.
-pub(super) fn try_reading(
-    registrations: &mut [Registration],
-    desc: &FrameDesc,
-    queue: &Arc<Queue>,
-) -> Result<Result<()>> {
-    let resources: Few<_> =
-        registrations.iter().map(|registration| registration.resource).collect();
-    registrations.iter_mut().try_for_each(Registration::unmap_late)?;
-    // SAFETY: the registrations are live, and their API is usable.
-    unsafe { queue.map(&resources)? };
-    let writable = mapped_planes(registrations, desc, queue, false).and_then(|_| {
-        registrations.iter_mut().enumerate().try_fold(Ok(()), |writable, (plane, registration)| {
-            let view = registration.mapped(queue)?;
-            let size = (view.width * view.texel_bytes, view.height);
-            let fits = size == desc.format.plane_size(plane, desc.width, desc.height);
-            ensure!(fits, Unsupported, "its CUDA array has {} rows of {} bytes", size.1, size.0);
-            Ok(writable.and_then(|()| view.add_surface()))
-        })
-    });
-    // SAFETY: as above.
-    let unmapped = unsafe { queue.unmap(&resources) };
-    registrations.iter_mut().for_each(|registration| registration.is_mapped = unmapped.is_err());
-    unmapped.and(writable)
-}
-
 struct Lent<'t> {
     slot: MutexGuard<'t, Option<Slot>>,
-    facts: &'t mut Facts,
+    /// The texture's place among those of the loan, which has a slot for each of its links.
+    texture: usize,
+    /// With the texture's first link.
+    facts: Option<&'t mut Facts>,
+    last_consumer: &'t Arc<LastConsumer>,
     mode: Mode,
 }
 
 /// Textures between their begin and their end. Dropping it ends it, so a panic hands them back.
 struct Loan<'t> {
     context: &'t Context,
-    stream: &'t Stream,
+    stream: Stream,
     textures: Few<Lent<'t>>,
     open: bool,
     /// Whether [`Api::lend`](super::Api::lend) was called.
@@ -191,18 +68,21 @@ impl Loan<'_> {
     }
 
     fn begin(&mut self) -> Result<()> {
-        let _current = self.stream.device().enter()?;
-        self.stream.refuse_capture("a texture's hand-over")?;
-        for Lent { slot, facts, mode } in &mut self.textures {
+        self.open = true;
+        self.context.enter(|| self.hand_over())
+    }
+
+    fn hand_over(&mut self) -> Result<()> {
+        let (context, stream) = (self.context, &self.stream.clone());
+        let _current = stream.device().enter()?;
+        stream.refuse_capture("a texture's hand-over")?;
+        for Lent { slot, facts, last_consumer, mode, .. } in &mut self.textures {
             let slot = slot.as_mut().ok_or_else(closed)?;
+            slot.loan = Some((stream.clone(), last_consumer.clone()));
             slot.link.refresh()?;
-            slot.report(facts);
-            if *mode != Mode::Read && facts.route.write.is_none() {
-                bail!(
-                    ReadOnly,
-                    "the texture cannot be written ({}); write to one of another format",
-                    facts.route.reasons.join("; ")
-                );
+            if let Some(facts) = facts {
+                facts.update(slot.link.carrier());
+                check_writable(facts, *mode)?;
             }
         }
         // What the last loan could not unmap gets one more try.
@@ -210,19 +90,12 @@ impl Loan<'_> {
         for (slot, mode) in self.slots().filter(|(_, mode)| *mode != Mode::Write) {
             slot.link.pull(mode == Mode::Edit)?;
         }
-        let (context, stream) = (self.context, self.stream);
         self.lent = true;
         context.api().lend(&mut self.links(), stream)?;
-        self.slots().try_for_each(|(slot, mode)| slot.fill(mode, stream))?;
+        self.slots().try_for_each(|(slot, mode)| slot.stage(mode, stream))?;
         self.set_mapped(true)?;
         let Some(queue) = stream.queue() else { return Ok(()) };
-        self.slots().try_for_each(|(slot, mode)| {
-            let Carrier { desc, registrations, .. } = slot.link.carrier();
-            if !registrations.is_empty() {
-                slot.planes = mapped_planes(registrations, desc, queue, mode != Mode::Read)?;
-            }
-            Ok(())
-        })
+        self.slots().try_for_each(|(slot, mode)| slot.locate(mode, queue))
     }
 
     /// Only for refreshed links.
@@ -243,8 +116,9 @@ impl Loan<'_> {
 
     /// With `keep`, changes reach the textures; without, only those made in place have.
     fn end(&mut self, keep: bool) -> Result<()> {
-        let (context, stream) = (self.context, self.stream);
+        let (context, stream) = (self.context, &self.stream.clone());
         self.open = false;
+        self.slots().for_each(|(slot, _)| slot.loan = None);
         context.enter(|| {
             let mut outcome = if self.lent { self.set_mapped(false) } else { Ok(()) };
             let keep = keep && outcome.is_ok();
@@ -255,7 +129,7 @@ impl Loan<'_> {
                 };
                 // One texture's failure must not cost the others their changes.
                 outcome =
-                    outcome.and(slot.empty(*mode, stream).inspect_err(|_| *mode = Mode::Read));
+                    outcome.and(slot.write_back(*mode, stream).inspect_err(|_| *mode = Mode::Read));
             }
             if self.lent {
                 outcome = outcome.and(context.api().take_back(&mut self.links(), stream));
@@ -275,23 +149,55 @@ impl Drop for Loan<'_> {
     }
 }
 
-/// Locks the textures, for a loan that has not begun.
+fn check_writable(facts: &Facts, mode: Mode) -> Result<()> {
+    if mode != Mode::Read && facts.route.write.is_none() {
+        let fix =
+            if facts.is_batch { "link the one layer" } else { "write to one of another format" };
+        bail!(
+            ReadOnly,
+            "the texture cannot be written ({}); {fix}",
+            facts.route.reasons.join("; ")
+        );
+    }
+    Ok(())
+}
+
+/// Locks the textures, for a loan that has not begun. It is on the stream that the first texture was
+/// given, else on `wanted`, else where that texture's last frame was used, else on the device's own.
 fn gather<'a, 't: 'a>(
     context: &'a Context,
     textures: impl Iterator<Item = (&'t mut Texture, Mode)>,
+    wanted: Option<&Stream>,
 ) -> Result<Loan<'a>> {
+    let device = context.device();
+    // A stream of another device is left for the work to refuse, which can say what is on it.
+    let wanted = wanted.filter(|stream| stream.device() == device);
     let (mut lent, mut stream) = (Few::new(), None);
     for (index, (texture, mode)) in textures.enumerate() {
-        let Texture { cell, context: own, stream: given, facts } = texture;
+        let Texture { cells, context: own, stream: given, last_consumer, facts } = texture;
         ensure!(
             own == context,
             WrongContext,
             "texture {index} belongs to another graphics context or device; hand it over with its own context()"
         );
-        stream = stream.or(Some(&*given));
-        lent.push(Lent { slot: lock(cell), facts, mode });
+        if facts.is_batch {
+            check_writable(facts, mode)?;
+        }
+        if index == 0 {
+            stream = given.as_ref().or(wanted).or_else(|| last_consumer.lasting(device)).cloned();
+        }
+        let mut facts = Some(facts);
+        for cell in cells {
+            lent.push(Lent {
+                slot: lock(cell),
+                texture: index,
+                facts: facts.take(),
+                last_consumer,
+                mode,
+            });
+        }
     }
-    let stream = stream.unwrap_or(context.device().stream());
+    let stream = stream.unwrap_or_else(|| device.stream().clone());
     Ok(Loan { context, stream, textures: lent, open: false, lent: false })
 }
 
@@ -301,7 +207,7 @@ pub(super) fn with_links<'t, T>(
     textures: impl Iterator<Item = (&'t mut Texture, Mode)>,
     work: impl FnOnce(&mut [Lending]) -> Result<T>,
 ) -> Result<T> {
-    let mut loan = gather(context, textures)?;
+    let mut loan = gather(context, textures, None)?;
     context.enter(|| {
         loan.slots().try_for_each(|(slot, _)| slot.link.refresh())?;
         work(&mut loan.links())
@@ -314,18 +220,27 @@ pub(super) fn lend<'t, T>(
     textures: impl Iterator<Item = (&'t mut Texture, Mode)>,
     work: impl FnOnce(&[Frame], &mut [FrameMut]) -> Result<T>,
 ) -> Result<T> {
-    let mut loan = gather(context, textures)?;
-    let stream = loan.stream;
-    loan.open = true;
-    context.enter(|| loan.begin())?;
+    lend_on(context, textures, None, work)
+}
+
+/// As [`lend`], where `wanted` is the stream that the work will run on.
+pub(super) fn lend_on<'t, T>(
+    context: &Context,
+    textures: impl Iterator<Item = (&'t mut Texture, Mode)>,
+    wanted: Option<&Stream>,
+    work: impl FnOnce(&[Frame], &mut [FrameMut]) -> Result<T>,
+) -> Result<T> {
+    let mut loan = gather(context, textures, wanted)?;
+    loan.begin()?;
     let value = {
         let (mut reads, mut writes) = (Few::new(), Few::new());
         for (slot, mode) in loan.slots() {
-            let frame = slot.frame(stream)?;
-            match mode.contents() {
-                None => reads.push(frame),
-                // SAFETY: the texture is borrowed uniquely, and its carrier can be written.
-                Some(contents) => writes.push(unsafe { FrameMut::new(frame, contents) }),
+            for frame in slot.frames() {
+                match mode.contents() {
+                    None => reads.push(frame?),
+                    // SAFETY: the texture is borrowed uniquely, and its carrier can be written.
+                    Some(contents) => writes.push(unsafe { FrameMut::new(frame?, contents) }),
+                }
             }
         }
         work(&reads, &mut writes)?
@@ -334,7 +249,7 @@ pub(super) fn lend<'t, T>(
     Ok(value)
 }
 
-/// Begins a loan that outlasts the call, and gives its frames in the order of the textures.
+/// Begins a loan that outlasts the call. Gives its frames in order, each with the index of its texture.
 ///
 /// # Safety
 /// The textures stay where they are, unused, until they are given to [`end_apart`] with the same
@@ -342,15 +257,18 @@ pub(super) fn lend<'t, T>(
 pub(crate) unsafe fn begin_apart<'t>(
     context: &Context,
     textures: impl Iterator<Item = (&'t mut Texture, Mode)>,
-) -> Result<Vec<Frame<'static>>> {
-    let mut loan = gather(context, textures)?;
-    let stream = loan.stream;
-    loan.open = true;
-    context.enter(|| loan.begin())?;
-    let frames = loan.slots().map(|(slot, _)| slot.frame(stream)).collect::<Result<_>>()?;
-    // SAFETY: they borrow from the textures, for which the caller answers.
-    let frames = unsafe { std::mem::transmute::<Vec<Frame<'_>>, Vec<Frame<'static>>>(frames) };
-    loan.slots().for_each(|(slot, _)| slot.is_lent = true);
+    wanted: Option<&Stream>,
+) -> Result<Vec<(Frame<'static>, usize)>> {
+    let mut loan = gather(context, textures, wanted)?;
+    loan.begin()?;
+    let mut frames = Vec::new();
+    for Lent { slot, texture, .. } in &mut loan.textures {
+        for frame in slot.iter_mut().flat_map(Slot::frames) {
+            // SAFETY: it borrows from the texture, for which the caller answers.
+            frames
+                .push((unsafe { std::mem::transmute::<Frame, Frame<'static>>(frame?) }, *texture));
+        }
+    }
     loan.open = false;
     Ok(frames)
 }
@@ -361,8 +279,11 @@ pub(crate) fn end_apart<'t>(
     textures: impl Iterator<Item = (&'t mut Texture, Mode)>,
     keep: bool,
 ) -> Result<()> {
-    let mut loan = gather(context, textures)?;
-    loan.slots().for_each(|(slot, _)| slot.is_lent = false);
+    let mut loan = gather(context, textures, None)?;
+    let began_on = loan.slots().find_map(|(slot, _)| slot.loan.take());
+    if let Some((stream, _)) = began_on {
+        loan.stream = stream;
+    }
     loan.lent = true;
     loan.end(keep)
 }

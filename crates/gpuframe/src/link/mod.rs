@@ -19,6 +19,7 @@ mod loan;
 mod options;
 mod ring;
 mod route;
+mod slot;
 mod texel;
 mod texture;
 pub mod vulkan;
@@ -98,6 +99,11 @@ trait Link: Any + Send {
     /// Copies a carrier that CUDA cannot reach to host memory, and waits for it.
     fn read_back(&mut self, to: &mut FrameMut) -> Result<()>;
 
+    /// As `read_back`, for a carrier that may have several layers.
+    fn read_back_layer(&mut self, _layer: usize, to: &mut FrameMut) -> Result<()> {
+        self.read_back(to)
+    }
+
     /// Copies host memory into a carrier that CUDA cannot reach, and is done with it on return.
     fn upload(&mut self, from: &Frame) -> Result<()>;
 
@@ -116,11 +122,13 @@ struct Carrier {
     registrations: Vec<Registration>,
     /// The planes, where CUDA has imported the carrier for good.
     imported: Option<Planes>,
+    /// The pictures that it holds, each as `desc` says. An imported carrier has one.
+    layers: usize,
 }
 
 impl Carrier {
     fn new(desc: FrameDesc, route: Route, registrations: Vec<Registration>) -> Self {
-        Self { desc, route, registrations, imported: None }
+        Self { desc, route, registrations, imported: None, layers: 1 }
     }
 
     fn goes_through_host(&self) -> bool {

@@ -1,6 +1,9 @@
 //! What the caller may say about a resource when linking it.
 
+use std::ops::Range;
+
 use crate::error::ensure;
+use crate::format::check_batch;
 use crate::{Color, Device, Format, FrameDesc, Orientation, Rect, Result};
 
 /// Options for linking a resource of any graphics API.
@@ -11,8 +14,10 @@ pub struct LinkOptions {
     pub(super) host_copy: bool,
     pub(super) level: u32,
     pub(super) layer: u32,
+    pub(super) all_layers: bool,
     pub(super) format: Option<Format>,
     always_copy: bool,
+    pub(super) fixed_storage: bool,
     visible: Option<Rect>,
     pub(super) orientation: Option<Orientation>,
     color: Option<Color>,
@@ -39,9 +44,17 @@ impl LinkOptions {
     }
 
     /// Goes through a private texture even where the resource could be lent itself. It costs a GPU
-    /// copy each way, and leaves the resource unregistered: free to be resized or replaced.
+    /// copy each way, and leaves the resource unregistered.
     pub fn always_copy(self) -> Self {
         Self { always_copy: true, ..self }
+    }
+
+    /// Saves the copy that an OpenGL renderbuffer, or a texture from `glTexImage2D`, otherwise costs.
+    ///
+    /// You promise that until the link is dropped it is not deleted, and gets no new storage, no first
+    /// mipmaps and no other base or maximum level. Other APIs' storage is always fixed.
+    pub fn fixed_storage(self) -> Self {
+        Self { fixed_storage: true, ..self }
     }
 
     /// Says which stored pixels belong to the picture, such as 1080 rows of a decoder's 1088.
@@ -57,6 +70,12 @@ impl LinkOptions {
     /// Picks a layer of an array, a face of a cube or a slice of a volume.
     pub fn layer(self, layer: u32) -> Self {
         Self { layer, ..self }
+    }
+
+    /// Links every layer, face or slice, to read as one batch: a tensor gets an item for each, and
+    /// [`Context::read`](crate::Context::read) lends a frame for each.
+    pub fn all_layers(self) -> Self {
+        Self { all_layers: true, ..self }
     }
 
     /// Says what the stored samples are, such as `Bgra8` for BGRA bytes that were put into an
@@ -81,6 +100,20 @@ impl LinkOptions {
     #[cfg(not(windows))]
     pub fn chroma_pitch(self, bytes: usize) -> Self {
         Self { chroma_pitch: Some(bytes), ..self }
+    }
+
+    /// The layers to link, of a resource that has `count`.
+    pub(super) fn layers_among(&self, count: u32) -> Result<Range<u32>> {
+        if !self.all_layers {
+            return Ok(self.layer..self.layer.saturating_add(1));
+        }
+        let layer = self.layer;
+        ensure!(
+            layer == 0,
+            InvalidArgument,
+            "both layer {layer} and all layers were asked for; ask for one"
+        );
+        check_batch(count as usize).map(|()| 0..count)
     }
 
     /// Why the resource itself is not to be lent, if the options say so.

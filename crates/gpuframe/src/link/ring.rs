@@ -3,7 +3,7 @@
 use super::loan::{Mode, begin_apart, end_apart, lend, with_links};
 use super::{Context, Texture};
 use crate::error::{bail, during, ensure};
-use crate::{Frame, Result};
+use crate::{Frame, Result, Stream};
 
 /// Textures to render into in turn, so that several frames share one context switch.
 ///
@@ -108,9 +108,13 @@ impl Ring {
     ///
     /// # Safety
     /// As for [`begin_apart`], with [`end_read`](Self::end_read) as the end.
-    pub(crate) unsafe fn begin_read(&mut self) -> Result<Vec<Frame<'static>>> {
+    pub(crate) unsafe fn begin_read(
+        &mut self,
+        wanted: Option<&Stream>,
+    ) -> Result<Vec<(Frame<'static>, usize)>> {
+        let textures = span(&mut self.textures, self.oldest, self.unread);
         // SAFETY: the caller's promise.
-        unsafe { begin_apart(&self.context, span(&mut self.textures, self.oldest, self.unread)) }
+        unsafe { begin_apart(&self.context, textures, wanted) }
     }
 
     pub(crate) fn end_read(&mut self) -> Result<()> {

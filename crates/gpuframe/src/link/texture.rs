@@ -5,13 +5,17 @@ use std::iter::once;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::context::Cell;
-use super::loan::{Mode, Slot, lend};
-use super::{Carrier, Context, Link, Route};
-use crate::error::{during, ensure};
+use smallvec::SmallVec;
+
+use super::context::{Cell, closed};
+use super::loan::{Mode, lend, lend_on};
+use super::slot::Slot;
+use super::{Carrier, Context, Link, LinkOptions, Route};
+use crate::error::{during, ensure, error, lock};
+use crate::memory::LastConsumer;
 use crate::{
     Convert, Device, Format, Frame, FrameDesc, FrameMut, Image, ImageSpec, Result, Stream, Tensor,
-    TensorSpec, TensorView,
+    TensorSpec, TensorView, Transform,
 };
 
 /// A graphics resource, linked once by a function such as [`gl::link`](crate::gl::link).
@@ -21,57 +25,125 @@ use crate::{
 /// [`route`](Self::route) says. If the work fails or panics the texture is handed back, changed
 /// only by what had already run.
 ///
+/// The hand-over and our work run on the stream that the result is used on, where that is known or was
+/// learnt from the last frame; [`set_stream`](Self::set_stream) names one for good.
+///
 /// The link follows a resource that its API lets be resized or changed; what it says of it is as of the
 /// last hand-over. It may be moved to, and dropped on, any thread.
 pub struct Texture {
-    pub(super) cell: Arc<Cell>,
+    /// One link, or one for each layer.
+    pub(super) cells: SmallVec<[Arc<Cell>; 1]>,
     pub(super) context: Context,
-    pub(super) stream: Stream,
+    /// The one that `set_stream` gave.
+    pub(super) stream: Option<Stream>,
+    pub(super) last_consumer: Arc<LastConsumer>,
     pub(super) facts: Facts,
 }
 
 pub(super) struct Facts {
     desc: FrameDesc,
     pub route: Route,
+    /// Whether all layers were linked, however many there are.
+    pub is_batch: bool,
     not_sync: PhantomData<std::cell::Cell<()>>,
 }
 
 impl Facts {
-    pub fn of(carrier: &Carrier) -> Self {
-        Self { desc: carrier.desc, route: carrier.route.clone(), not_sync: PhantomData }
+    fn of(carrier: &Carrier, is_batch: bool) -> Self {
+        let mut route = carrier.route.clone();
+        if is_batch {
+            route.write = None;
+            route.reasons.push("a link to all layers is only read".into());
+        }
+        Self { desc: carrier.desc, route, is_batch, not_sync: PhantomData }
     }
 
-    pub fn describe(&self, carrier: &Carrier) -> bool {
-        self.desc == carrier.desc && self.route == carrier.route
+    /// Follows a refreshed link.
+    pub fn update(&mut self, carrier: &Carrier) {
+        let (known, now) = (&self.route, &carrier.route);
+        let is_same_route = match self.is_batch {
+            true => known.read == now.read && known.reasons.starts_with(&now.reasons),
+            false => known == now,
+        };
+        if self.desc != carrier.desc || !is_same_route {
+            *self = Self::of(carrier, self.is_batch);
+        }
     }
 }
 
 impl Texture {
-    /// `link` has been refreshed.
-    pub(super) fn new(context: &Context, mut link: Box<dyn Link>) -> Self {
-        let (facts, stream) = (Facts::of(link.carrier()), context.device().stream().clone());
-        Self { cell: context.adopt(Slot::new(link)), context: context.clone(), stream, facts }
+    /// `link` has been refreshed, and lends all the layers that `options` ask for.
+    pub(super) fn new(context: &Context, link: Box<dyn Link>, options: &LinkOptions) -> Self {
+        Self::of_links(context, vec![link], options)
     }
 
-    /// Changes the link, which must be an `L`; `change` leaves it refreshed if it succeeds.
+    /// For an API whose links lend one layer each. `link` makes and refreshes the one that its options
+    /// name, of a resource with this many layers.
+    pub(super) fn by_layer<L: Link>(
+        context: &Context,
+        options: &LinkOptions,
+        layers: u32,
+        mut link: impl FnMut(&LinkOptions) -> Result<L>,
+    ) -> Result<Self> {
+        let link = |layer| Ok(Box::new(link(&options.clone().layer(layer))?) as Box<dyn Link>);
+        let links = options.layers_among(layers)?.map(link).collect::<Result<_>>()?;
+        Ok(Self::of_links(context, links, options))
+    }
+
+    fn of_links(context: &Context, mut links: Vec<Box<dyn Link>>, options: &LinkOptions) -> Self {
+        let facts = Facts::of(links[0].carrier(), options.all_layers);
+        let cells = links.into_iter().map(|link| context.adopt(Slot::new(link))).collect();
+        Self { cells, context: context.clone(), stream: None, last_consumer: Arc::default(), facts }
+    }
+
+    /// Changes each link, which must be an `L`; `change` leaves it refreshed if it succeeds.
     pub(super) fn change<L: Link>(
         &mut self,
-        change: impl FnOnce(&mut L) -> Result<()>,
+        mut change: impl FnMut(&mut L) -> Result<()>,
     ) -> Result<()> {
-        let mut slot = crate::error::lock(&self.cell);
-        let slot = slot.as_mut().ok_or_else(super::context::closed)?;
-        self.context.enter(|| {
-            let api = self.facts.route.api;
-            let link = slot.link_as::<L>().ok_or_else(|| {
-                crate::error::error!(
-                    InvalidArgument,
-                    "the link is {api}'s; use the functions of that module"
-                )
-            })?;
-            let changed = change(link);
-            link.rest();
-            changed.map(|()| slot.report(&mut self.facts))
+        let api = self.facts.route.api;
+        self.cells.iter().try_for_each(|cell| {
+            let mut slot = lock(cell);
+            let slot = slot.as_mut().ok_or_else(closed)?;
+            self.context.enter(|| {
+                let link = slot.link_as::<L>().ok_or_else(|| {
+                    error!(InvalidArgument, "the link is {api}'s; use the functions of that module")
+                })?;
+                let changed = change(link);
+                link.rest();
+                changed.map(|()| self.facts.update(link.carrier()))
+            })
         })
+    }
+
+    /// Refuses a link to all layers, for a call that takes one picture.
+    pub(crate) fn check_single(&self) -> Result<()> {
+        ensure!(
+            !self.is_batch(),
+            InvalidArgument,
+            "the link is to all layers, and this takes one picture; make a tensor of them, lend them \
+             through the context, or link one layer"
+        );
+        Ok(())
+    }
+
+    pub(crate) fn is_batch(&self) -> bool {
+        self.facts.is_batch
+    }
+
+    /// Lends the pixels to work of ours alone, which runs on `wanted` if it knows where. Otherwise it
+    /// can be on any stream that used the last frame, since the caller cannot destroy that meanwhile.
+    pub(crate) fn lend_for_call<T>(
+        &mut self,
+        mode: Mode,
+        wanted: Option<&Stream>,
+        work: impl FnOnce(&[Frame], &mut [FrameMut]) -> Result<T>,
+    ) -> Result<T> {
+        let context = self.context.clone();
+        let _current = context.device().enter()?;
+        let is_open = self.stream.is_none() && wanted.is_none();
+        let learnt = is_open.then(|| self.last_consumer.pinned(context.device())).flatten();
+        lend_on(&context, once((self, mode)), wanted.or(learnt.as_ref()), work)
     }
 
     /// Lends the pixels to read. The frame cannot leave the closure; what is made from it can.
@@ -83,6 +155,7 @@ impl Texture {
     /// ```
     pub fn read<T>(&mut self, work: impl FnOnce(&Frame) -> Result<T>) -> Result<T> {
         during("Texture::read", || {
+            self.check_single()?;
             lend(&self.context.clone(), once((self, Mode::Read)), |frames, _| work(&frames[0]))
         })
     }
@@ -126,33 +199,64 @@ impl Texture {
     /// A snapshot, as a new upright image. `spec` may be a bare [`Format`].
     pub fn to_image(&mut self, spec: impl Into<ImageSpec>) -> Result<Image> {
         let convert = Convert::new(spec.into())?;
-        let _current = self.device().enter()?;
-        self.read(|frame| convert.run(frame))
+        during("Texture::to_image", || {
+            self.check_single()?;
+            self.lend_for_call(Mode::Read, None, |frames, _| convert.run(&frames[0]))
+        })
     }
 
-    /// A snapshot, as a new tensor of one item.
+    /// A snapshot, as a new tensor: of one item, or of one for each layer or tile.
     pub fn to_tensor(&mut self, spec: &TensorSpec) -> Result<Tensor> {
         let convert = Convert::new(spec.clone())?;
-        let _current = self.device().enter()?;
-        self.read(|frame| convert.run(std::slice::from_ref(frame)))
+        during("Texture::to_tensor", || {
+            self.lend_for_call(Mode::Read, None, |frames, _| convert.run(frames))
+        })
     }
 
     /// Fills the texture with `source`, converted and stretched to suit. A source without alpha
     /// leaves the texture's alpha alone.
     pub fn copy_from(&mut self, source: &Frame) -> Result<()> {
+        self.convert_from(source, &Convert::new(ImageSpec::new())?, None).map(drop)
+    }
+
+    /// As [`copy_from`](Self::copy_from), by any plan. `fallback` is for work with no stream of its own.
+    pub(crate) fn convert_from(
+        &mut self,
+        source: &Frame,
+        convert: &Convert<ImageSpec>,
+        fallback: Option<&Stream>,
+    ) -> Result<Transform> {
         let keeps_alpha = self.format().has_alpha() && !source.format().has_alpha();
-        let mode = if keeps_alpha { Mode::Edit } else { Mode::Write };
-        during("Texture::copy_from", || self.lend_mut(mode, |frame| frame.copy_from(source)))
+        // With nothing asked, all of it is written, and so need not be read first.
+        let is_whole = convert.spec() == &ImageSpec::new() && !keeps_alpha;
+        let mode = if is_whole { Mode::Write } else { Mode::Edit };
+        let wanted = convert.given_stream().or(source.stream().chosen()).or(fallback);
+        during("Texture::copy_from", || {
+            self.lend_for_call(mode, wanted, |_, frames| convert.run_into(source, &mut frames[0]))
+        })
     }
 
     /// Writes back a tensor that was made with `spec`: see [`Convert::run_back`].
     pub fn copy_from_tensor(&mut self, tensor: &TensorView, spec: &TensorSpec) -> Result<()> {
-        let convert = Convert::new(spec.clone())?;
-        let _current = self.device().enter()?;
-        self.edit(|frame| convert.run_back(tensor, frame))
+        self.convert_back(tensor, &Convert::new(spec.clone())?, None)
     }
 
-    /// Hands over on `stream` from now on, in place of the device's own.
+    /// As [`convert_from`](Self::convert_from), for a tensor.
+    pub(crate) fn convert_back(
+        &mut self,
+        tensor: &TensorView,
+        convert: &Convert<TensorSpec>,
+        fallback: Option<&Stream>,
+    ) -> Result<()> {
+        let wanted = convert.given_stream().or(tensor.access.stream.chosen()).or(fallback);
+        during("Texture::copy_from_tensor", || {
+            self.lend_for_call(Mode::Edit, wanted, |_, frames| {
+                convert.run_back(tensor, &mut frames[0])
+            })
+        })
+    }
+
+    /// Hands over on `stream` from now on, wherever the pixels are used.
     pub fn set_stream(&mut self, stream: &Stream) -> Result<()> {
         during("Texture::set_stream", || {
             let (own, given) = (self.device(), stream.device());
@@ -161,7 +265,7 @@ impl Texture {
                 WrongDevice,
                 "the texture is linked on {own}, and the stream is on {given}; give a stream of {own}"
             );
-            self.stream = stream.clone();
+            self.stream = Some(stream.clone());
             Ok(())
         })
     }
@@ -204,7 +308,7 @@ impl Texture {
 
 impl Drop for Texture {
     fn drop(&mut self) {
-        self.context.discard(&self.cell);
+        self.cells.iter().for_each(|cell| self.context.discard(cell));
     }
 }
 

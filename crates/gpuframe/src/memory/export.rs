@@ -5,7 +5,7 @@ use std::fmt;
 use super::{Access, check_element};
 use crate::device::cuda::Side;
 use crate::error::{bail, during};
-use crate::{DType, Element, Result, Stream};
+use crate::{Channels, DType, Element, Result, Stream};
 
 /// Where one plane of stored pixels is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +31,34 @@ pub enum Plane {
         /// The bytes in one element.
         texel_bytes: usize,
     },
+    /// One picture of a tensor. Only conversions take such a frame, and no caller is given one.
+    #[doc(hidden)]
+    Strided(Strided),
+}
+
+/// Where a picture's samples are, with any strides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Strided {
+    /// Of the first channel of the first pixel.
+    pub(crate) address: u64,
+    /// The bytes between pixels along x and along y, and between channels.
+    pub(crate) steps: [i32; 2],
+    pub(crate) channel_step: i64,
+    pub(crate) channels: Channels,
+    pub(crate) dtype: DType,
+}
+
+impl Strided {
+    /// The address and the length of the bytes that a picture of this size reaches.
+    pub(super) fn span(&self, width: u32, height: u32) -> (u64, u64) {
+        let reaches = [
+            i64::from(self.steps[0]) * i64::from(width - 1),
+            i64::from(self.steps[1]) * i64::from(height - 1),
+            self.channel_step * (self.channels.count() as i64 - 1),
+        ];
+        let start = self.address.wrapping_add_signed(reaches.iter().map(|&it| it.min(0)).sum());
+        (start, reaches.iter().map(|it| it.unsigned_abs()).sum::<u64>() + self.dtype.size() as u64)
+    }
 }
 
 /// Planes that a format lacks are [`Plane::NONE`].
@@ -44,7 +72,24 @@ impl Plane {
             Self::Pitched { address, pitch } if on_gpu => Side::Device(address, pitch),
             Self::Pitched { address, pitch } => Side::Host(address, pitch),
             Self::Array { array, .. } => Side::Array(array),
+            Self::Strided(_) => Self::only_converted(),
         }
+    }
+
+    /// What code that is no conversion does with a strided plane.
+    pub(crate) fn only_converted() -> ! {
+        unreachable!("a strided frame is packed for all but conversions")
+    }
+
+    /// The same plane of the picture that lies `bytes` further on in memory.
+    pub(crate) fn shifted(mut self, bytes: i64) -> Self {
+        if self != Self::NONE
+            && let Self::Pitched { address, .. } | Self::Strided(Strided { address, .. }) =
+                &mut self
+        {
+            *address = address.wrapping_add_signed(bytes);
+        }
+        self
     }
 }
 
@@ -73,6 +118,7 @@ impl<'a> Export<'a> {
             let consumer = consumer.unwrap_or(access.device().legacy_stream()).clone();
             consumer.check_device("the memory", access.device())?;
             access.begin(&consumer, writes)?;
+            access.note_consumer(&consumer);
             let all =
                 std::array::from_fn(|plane| planes.get(plane).copied().unwrap_or(Plane::NONE));
             Ok(Self { access, consumer, planes: all, count: planes.len(), dtype })
@@ -105,6 +151,7 @@ impl<'a> Export<'a> {
                 "the pixels are in a CUDA array, which has no pointer; use the texture or surface \
                  object in planes(), or get pitched memory from to_image or edit_as"
             ),
+            Plane::Strided(_) => Plane::only_converted(),
         }
     }
 }

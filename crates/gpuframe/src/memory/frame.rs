@@ -165,6 +165,9 @@ impl<'a> Frame<'a> {
                 Plane::Pitched { address, pitch } if rows > 0 && !self.device().is_cuda() => {
                     (address, (pitch * (rows - 1) + bytes) as u64)
                 }
+                Plane::Strided(samples) if !self.device().is_cuda() => {
+                    samples.span(self.desc.width, self.desc.height)
+                }
                 _ => (0, 0),
             }
         })

@@ -105,7 +105,7 @@ impl Image {
     pub fn pitch(&self) -> usize {
         match self.planes[0] {
             Plane::Pitched { pitch, .. } => pitch,
-            Plane::Array { .. } => unreachable!("images are pitched"),
+            _ => unreachable!("images are pitched"),
         }
     }
 

@@ -1,7 +1,9 @@
 //! Pixels in memory: borrowed views, owned images and tensors, and their pools.
 
 mod arrays;
+mod batch;
 mod borrow;
+mod consumer;
 mod export;
 mod frame;
 mod image;
@@ -14,6 +16,7 @@ mod upload;
 mod view;
 
 pub use arrays::ArrayImage;
+pub use batch::Batch;
 pub use export::{Export, Plane};
 pub use frame::{Frame, FrameMut};
 pub use image::Image;
@@ -23,7 +26,8 @@ pub use transfer::Download;
 pub use view::{TensorView, TensorViewMut};
 
 pub(crate) use borrow::{check_aligned, planes_at};
-pub(crate) use export::Planes;
+pub(crate) use consumer::LastConsumer;
+pub(crate) use export::{Planes, Strided};
 pub(crate) use frame::Contents;
 #[cfg(not(windows))]
 pub(crate) use order::Usage;

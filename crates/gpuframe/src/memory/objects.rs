@@ -50,7 +50,7 @@ impl Frame<'_> {
         for plane in 0..format.plane_count() {
             (objects.textures[plane], objects.surfaces[plane]) = match self.planes[plane] {
                 Plane::Array { texture, surface, .. } => (texture, surface.unwrap_or(0)),
-                Plane::Pitched { .. } => (pitched(plane)?, 0),
+                Plane::Pitched { .. } | Plane::Strided(_) => (pitched(plane)?, 0),
             };
         }
         Ok(objects)

@@ -4,7 +4,8 @@ use std::sync::{Arc, Mutex};
 
 use smallvec::SmallVec;
 
-use crate::device::cuda::{Event, Gpu, Graph, PitchedTexture, Queue, TextureKey};
+use super::LastConsumer;
+use crate::device::cuda::{Gpu, Graph, Mark, PitchedTexture, Queue, TextureKey};
 use crate::error::lock;
 use crate::{Device, Result, Stream};
 
@@ -19,8 +20,12 @@ struct Users {
     /// Consumers of lasting exports, which may write at any time until the next write of ours.
     guests: SmallVec<[Arc<Queue>; 1]>,
     /// The first `marked` of these stand for readers from before the buffer's last release.
-    marks: Vec<Event>,
+    marks: Vec<Mark>,
     marked: usize,
+    /// Whether a consumer may have passed the buffer on to streams that we were not told of.
+    has_unknown_users: bool,
+    /// That of the texture or source that the pixels came from.
+    last_consumer: Option<Arc<LastConsumer>>,
     /// Those made over this buffer, which go with it.
     textures: Vec<PitchedTexture>,
 }
@@ -38,6 +43,16 @@ impl Users {
         }
         self.all().try_for_each(|user| queue.follow(user))?;
         self.marks[..self.marked].iter().try_for_each(|mark| queue.wait(mark))
+    }
+
+    /// Lets a mark at the end of `queue`'s work so far stand for it, and says whether one could be set.
+    fn mark(&mut self, queue: &Queue) -> bool {
+        if self.marks.len() == self.marked {
+            self.marks.extend(Mark::new(queue.gpu));
+        }
+        let is_set = self.marks.get_mut(self.marked).is_some_and(|mark| queue.mark(mark));
+        self.marked += usize::from(is_set);
+        is_set
     }
 
     /// Adds a user, and displaces none.
@@ -85,16 +100,40 @@ impl Usage {
             self.drain();
             lock(&self.0).textures.clear();
         }
-        let Users { readers, guests, marks, marked, .. } = &mut *lock(&self.0);
-        readers.extend(guests.drain(..));
-        readers.retain(|reader| {
-            if marks.len() == *marked {
-                marks.extend(Event::new(reader.gpu));
-            }
-            let noted = marks.get(*marked).is_some_and(|mark| reader.mark(mark));
-            *marked += usize::from(noted);
-            !noted
-        });
+        let users = &mut *lock(&self.0);
+        users.last_consumer = None;
+        let mut readers = std::mem::take(&mut users.readers);
+        readers.extend(users.guests.drain(..));
+        users.has_unknown_users |= readers.iter().any(|reader| reader.is_all());
+        // The fence will stand for them all. It is not set now, as a release may come during any capture.
+        if !users.has_unknown_users {
+            readers.retain(|reader| !users.mark(reader));
+            users.readers = readers;
+        }
+    }
+
+    /// Whether the released buffer must have a [`fence`](Self::fence) before it is written.
+    pub fn needs_fence(&self) -> bool {
+        lock(&self.0).has_unknown_users
+    }
+
+    /// Makes the next write wait for the work that any of the device's streams has now. That would fail
+    /// a graph's capture, so the caller first asks [`Gpu::has_capture`].
+    pub fn fence(&self, device: &Device) {
+        let users = &mut *lock(&self.0);
+        if let Some(all) = device.all_streams().queue() {
+            users.has_unknown_users &= !users.mark(all);
+        }
+    }
+
+    /// The stream that wrote the buffer last.
+    #[cfg(feature = "window")]
+    pub fn writer(&self) -> Option<Arc<Queue>> {
+        lock(&self.0).writer.clone()
+    }
+
+    pub fn set_last_consumer(&self, consumer: Arc<LastConsumer>) {
+        lock(&self.0).last_consumer = Some(consumer);
     }
 
     /// The caller's graphs that the buffer may have been captured in.
@@ -120,7 +159,8 @@ impl Usage {
     pub(super) fn is_free_for(&self, stream: &Stream) -> bool {
         self.was_written_on(stream) && {
             let users = lock(&self.0);
-            users.readers.is_empty() && users.marks[..users.marked].iter().all(Event::is_done)
+            users.readers.is_empty()
+                && users.marks[..users.marked].iter().all(|it| it.event.is_done())
         }
     }
 
@@ -138,7 +178,7 @@ impl Usage {
     pub fn drain(&self) {
         let users = lock(&self.0);
         let _ = users.all().try_for_each(|user| user.drain());
-        let _ = users.marks[..users.marked].iter().try_for_each(Event::wait);
+        let _ = users.marks[..users.marked].iter().try_for_each(|mark| mark.event.wait());
     }
 }
 
@@ -153,8 +193,9 @@ pub(crate) struct Access<'a> {
 enum Owner<'a> {
     /// A buffer of ours.
     Tracked(&'a Usage),
-    /// Someone else's memory: ready on this stream, and to be handed back on it.
-    Lent(&'a Stream),
+    /// Someone else's memory: ready on this stream, and to be handed back on it. A texture's has
+    /// that texture's last consumer.
+    Lent(&'a Stream, Option<&'a Arc<LastConsumer>>),
 }
 
 impl<'a> Access<'a> {
@@ -164,7 +205,44 @@ impl<'a> Access<'a> {
 
     pub fn lent(stream: &'a Stream) -> Self {
         let own = stream.device().stream();
-        Self { stream: if stream.is_all() { own } else { stream }, owner: Owner::Lent(stream) }
+        Self {
+            stream: if stream.is_all() { own } else { stream },
+            owner: Owner::Lent(stream, None),
+        }
+    }
+
+    /// Of a texture's pixels, during a loan on `stream`.
+    pub fn of_texture(stream: &'a Stream, consumer: &'a Arc<LastConsumer>) -> Self {
+        Self { stream, owner: Owner::Lent(stream, Some(consumer)) }
+    }
+
+    /// That of the texture or source that the pixels came from.
+    pub fn last_consumer(&self) -> Option<Arc<LastConsumer>> {
+        match self.owner {
+            Owner::Tracked(usage) => lock(&usage.0).last_consumer.clone(),
+            Owner::Lent(_, consumer) => consumer.cloned(),
+        }
+    }
+
+    /// Notes that the pixels in a buffer of ours were made of `source`'s.
+    pub fn inherit(&self, source: &Access) {
+        if let Some((usage, consumer)) = self.usage().zip(source.last_consumer()) {
+            usage.set_last_consumer(consumer);
+        }
+    }
+
+    /// Tells the texture or source that the pixels came from where they are used.
+    pub fn note_consumer(&self, stream: &Stream) {
+        if let Some(consumer) = self.last_consumer() {
+            consumer.note(stream);
+        }
+    }
+
+    /// Keeps a buffer of ours from being reused before the work of any stream is done with it.
+    pub fn allow_any_stream(&self) {
+        if let Some(usage) = self.usage().filter(|_| self.device().is_cuda()) {
+            lock(&usage.0).has_unknown_users = true;
+        }
     }
 
     pub fn host() -> Self {
@@ -186,7 +264,8 @@ impl<'a> Access<'a> {
             (_, None) => Ok(()),
             (Owner::Tracked(usage), Some(queue)) if writes => usage.write_on(queue),
             (Owner::Tracked(usage), Some(queue)) => usage.read_on(queue),
-            (Owner::Lent(home), _) => stream.follow(home),
+            (Owner::Lent(home, _), _) if home == stream => Ok(()),
+            (Owner::Lent(home, _), _) => stream.follow(home).map(|()| self.note_consumer(stream)),
         }
     }
 
@@ -219,13 +298,13 @@ impl<'a> Access<'a> {
     pub(crate) fn usage(&self) -> Option<&'a Usage> {
         match self.owner {
             Owner::Tracked(usage) => Some(usage),
-            Owner::Lent(_) => None,
+            Owner::Lent(..) => None,
         }
     }
 
     fn lender(&self) -> Option<&'a Stream> {
         match self.owner {
-            Owner::Lent(home) => Some(home),
+            Owner::Lent(home, _) => Some(home),
             Owner::Tracked(_) => None,
         }
     }

@@ -1,10 +1,12 @@
 //! Pools of device, pinned and ordinary host memory.
 
-use std::sync::{Arc, Mutex};
+use std::cell::Cell;
+use std::sync::{Arc, Mutex, MutexGuard, Once};
 
 use super::order::Usage;
+use crate::device::at_fork;
 use crate::device::cpu::HostAllocation;
-use crate::device::cuda::{Allocation, Event, Graph};
+use crate::device::cuda::{Allocation, Event, Graph, sys};
 use crate::error::lock;
 use crate::{Device, ErrorCode, Result, Stream};
 
@@ -14,6 +16,8 @@ const MAX_AGE: u64 = 256;
 const MAX_IDLE_BYTES: usize = 256 << 20;
 /// With this many copies of one size under way, the next waits for the oldest's pinned memory.
 const MAX_IN_FLIGHT: usize = 4;
+/// Where a fence makes the host wait, as before driver r555, up to this many blocks share one.
+const BLOCKS_TO_A_WAIT: usize = 16;
 
 enum Storage {
     Host(HostAllocation),
@@ -40,6 +44,10 @@ impl Block {
             }
         };
         Ok(Self { storage, len, usage: Usage::default(), released_at: 0 })
+    }
+
+    fn fits(&self, len: usize) -> bool {
+        (len..=2 * len).contains(&self.len)
     }
 
     fn copy_end(&self) -> Option<&Event> {
@@ -69,11 +77,28 @@ enum Kind {
 struct Pool {
     /// Oldest first.
     idle: Vec<Block>,
+    /// Blocks that unknown streams may still be using, until [`fence`] makes them idle.
+    unfenced: Vec<Block>,
     takes: u64,
 }
 
+static POOLS: Mutex<Vec<Pool>> = Mutex::new(Vec::new());
+
+/// Keeps the pools locked across a fork, so that no other thread leaves them locked in the child.
+fn guard_against_forks() {
+    thread_local!(static HELD: Cell<Option<MutexGuard<'static, Vec<Pool>>>> = const { Cell::new(None) });
+    extern "C" fn hold() {
+        HELD.set(Some(lock(&POOLS)));
+    }
+    extern "C" fn let_go() {
+        HELD.set(None);
+    }
+    static GUARDED: Once = Once::new();
+    GUARDED.call_once(|| at_fork(Some(hold), Some(let_go), Some(let_go)));
+}
+
 fn with_pool<T>(device: &Device, pinned: bool, work: impl FnOnce(&mut Pool) -> T) -> T {
-    static POOLS: Mutex<Vec<Pool>> = Mutex::new(Vec::new());
+    guard_against_forks();
     let index = device.ordinal().map_or(0, |ordinal| 1 + 2 * ordinal + usize::from(pinned));
     let mut pools = lock(&POOLS);
     if pools.len() <= index {
@@ -83,6 +108,21 @@ fn with_pool<T>(device: &Device, pinned: bool, work: impl FnOnce(&mut Pool) -> T
 }
 
 impl Pool {
+    fn put(&mut self, mut block: Block) {
+        block.released_at = self.takes;
+        if block.usage.needs_fence() { self.unfenced.push(block) } else { self.idle.push(block) }
+    }
+
+    /// The unfenced blocks, if it is time for their fence.
+    fn due_for_fence(&mut self) -> Option<Vec<Block>> {
+        // Asking the driver would load it, also for the CPU device.
+        self.unfenced.first()?;
+        let enough = if sys::context_events().is_some() { 1 } else { BLOCKS_TO_A_WAIT };
+        let bytes: usize = self.unfenced.iter().map(|block| block.len).sum();
+        let is_due = self.unfenced.len() >= enough || bytes > MAX_IDLE_BYTES;
+        is_due.then(|| std::mem::take(&mut self.unfenced))
+    }
+
     fn take(&mut self, len: usize, stream: &Stream, kind: Kind) -> Option<Block> {
         self.takes += 1;
         let reachable = |block: &Block| !block.usage.is_out_of_reach(stream.queue());
@@ -101,7 +141,7 @@ impl Pool {
         kind: Kind,
         allowed: impl Fn(&Block) -> bool,
     ) -> Option<usize> {
-        let fits = |block: &Block| (len..=2 * len).contains(&block.len) && allowed(block);
+        let fits = |block: &Block| block.fits(len) && allowed(block);
         let fitting = self.idle.iter().enumerate().filter(|(_, block)| fits(block));
         let ready = fitting.clone().filter(|(_, block)| match kind {
             Kind::Apart => block.usage.is_free_for(stream),
@@ -128,6 +168,19 @@ impl Pool {
     fn remove_oldest(&mut self, count: usize) -> Vec<Block> {
         self.idle.extract_if(..count, |block| !block.usage.is_out_of_reach(None)).collect()
     }
+}
+
+/// Makes blocks idle behind a fence on every stream. During a capture they stay as they are.
+fn fence(device: &Device, mut blocks: Vec<Block>) {
+    if !blocks.is_empty() && device.gpu().is_some_and(|gpu| !gpu.has_capture()) {
+        blocks.iter().for_each(|block| block.usage.fence(device));
+    }
+    with_pool(device, false, |pool| {
+        blocks.drain(..).for_each(|block| pool.put(block));
+        // It keeps its room, so that the next release allocates nothing.
+        blocks.append(&mut pool.unfenced);
+        pool.unfenced = blocks;
+    });
 }
 
 /// Sizes come in eight steps to the doubling, so that nearly equal requests share blocks.
@@ -164,7 +217,15 @@ impl Buffer {
         let (device, len, pinned) =
             (stream.device().clone(), size_class(len), kind == Kind::Pinned);
         let idle = || with_pool(&device, pinned, |pool| pool.take(len, stream, kind));
-        let block = match idle().or_else(|| Graph::collect().then(idle)?) {
+        let (mut found, unfenced) =
+            with_pool(&device, pinned, |pool| (pool.take(len, stream, kind), pool.due_for_fence()));
+        // A block sits out the take that fences it, so that the work which it waits for, such as the last
+        // frame's on another stream, runs beside this frame's. A very large one is not worth a second.
+        if let Some(blocks) = unfenced {
+            fence(&device, blocks);
+            found = found.or_else(|| (len > MAX_IDLE_BYTES).then(idle)?);
+        }
+        let block = match found.or_else(|| Graph::collect().then(idle)?) {
             Some(block) => block,
             None => {
                 // Freeing may wait for every stream, which would fail a capture.
@@ -232,12 +293,9 @@ struct Returning {
 
 impl Drop for Returning {
     fn drop(&mut self) {
-        let Some(mut block) = self.block.take() else { return };
+        let Some(block) = self.block.take() else { return };
         block.usage.release();
-        with_pool(&self.device, block.copy_end().is_some(), |pool| {
-            block.released_at = pool.takes;
-            pool.idle.push(block);
-        });
+        with_pool(&self.device, block.copy_end().is_some(), |pool| pool.put(block));
     }
 }
 
@@ -246,6 +304,7 @@ impl Device {
     /// waiting for the work that still uses it, and what was kept for CUDA graphs that are gone.
     pub fn trim(&self) {
         Graph::collect();
+        fence(self, with_pool(self, false, |pool| std::mem::take(&mut pool.unfenced)));
         for pinned in [false, true] {
             drop(with_pool(self, pinned, |pool| pool.remove_oldest(pool.idle.len())));
         }
@@ -259,7 +318,7 @@ mod tests {
     fn pool_of(lens: &[usize]) -> Pool {
         let idle =
             lens.iter().map(|&len| Block::new(&Device::cpu(), false, len).unwrap()).collect();
-        Pool { idle, takes: 0 }
+        Pool { idle, ..Pool::default() }
     }
 
     #[test]

@@ -131,7 +131,7 @@ impl Device {
 }
 
 impl Image {
-    pub(super) fn take_crop_of(&mut self, frame: &Frame) {
+    pub(crate) fn take_crop_of(&mut self, frame: &Frame) {
         self.crop = frame.crop;
         self.transform = crate::Transform::of_crop(frame.crop, &frame.desc);
     }

@@ -1,13 +1,15 @@
 //! Uploads of frame after frame, which run beside the work on earlier ones.
 
-use rayon::prelude::*;
+use std::sync::Mutex;
+
 use smallvec::SmallVec;
 
 use super::pool::Buffer;
 use super::{Frame, Image, Plane, in_order};
+use crate::device::cpu::threads;
 use crate::device::cuda::{Pin, Side};
-use crate::error::ensure;
-use crate::format::MAX_PLANES;
+use crate::error::{ensure, lock};
+use crate::format::{MAX_PLANES, PlaneLayout};
 use crate::{Device, FrameDesc, Result, Stream};
 
 /// One thread cannot fill pinned memory as fast as the bus empties it, so each takes this much.
@@ -78,14 +80,7 @@ impl Uploader {
             self.fill(desc, |bytes| {
                 let planes = desc.layout()?.0.into_iter().take(desc.format.plane_count());
                 planes.enumerate().try_for_each(|(index, plane)| {
-                    let rows = bytes[plane.offset..].par_chunks_mut(plane.pitch).take(plane.rows);
-                    rows.enumerate().with_min_len(BYTES_TO_A_THREAD / plane.pitch + 1).try_for_each(
-                        |(y, row)| {
-                            frame
-                                .row(index, y)
-                                .map(|from| row[..plane.row_bytes].copy_from_slice(from))
-                        },
-                    )
+                    copy_plane(frame, index, &plane, &mut bytes[plane.offset..][..plane.extent()])
                 })
             })?
         };
@@ -161,4 +156,20 @@ impl Uploader {
         })?;
         Ok(image)
     }
+}
+
+/// Copies one plane of a host frame to `bytes`, which are laid out as `plane` says.
+fn copy_plane(frame: &Frame, index: usize, plane: &PlaneLayout, bytes: &mut [u8]) -> Result<()> {
+    let rows = BYTES_TO_A_THREAD / plane.pitch + 1;
+    let bands: SmallVec<[_; 32]> = bytes.chunks_mut(rows * plane.pitch).map(Mutex::new).collect();
+    let outcome = Mutex::new(Ok(()));
+    threads::for_each(bands.len(), plane.rows / rows, |band| {
+        for (y, to) in (band * rows..).zip(lock(&bands[band]).chunks_mut(plane.pitch)) {
+            match frame.row(index, y) {
+                Ok(from) => to[..plane.row_bytes].copy_from_slice(from),
+                Err(error) => *lock(&outcome) = Err(error),
+            }
+        }
+    });
+    lock(&outcome).clone()
 }

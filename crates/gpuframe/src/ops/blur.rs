@@ -71,6 +71,6 @@ pub(super) fn run(frame: &mut FrameMut, sigma: f32) -> Result<()> {
 fn with_table(stream: &Stream, table: &Frame, work: impl FnOnce(u64) -> Result<()>) -> Result<()> {
     let bytes = table.row::<u8>(0, 0)?;
     let Some(queue) = stream.queue() else { return work(bytes.as_ptr() as u64) };
-    let mut tables = stream.tables();
+    let mut tables = queue.lock_tables();
     work(tables.list(queue, bytes)?)
 }

@@ -1,44 +1,51 @@
 //! What `ops.cu` does, on the CPU: in bands of rows, on a pool of threads.
 
 use std::ops::Range;
-
-use multiversion::multiversion;
-use rayon::prelude::*;
+use std::sync::Mutex;
 
 use super::job::{Job, LEVEL, Op, ROWS};
 use super::rows::{Color, Rows, code};
-use crate::device::cpu::Memory;
+use crate::device::cpu::{Memory, threads};
+use crate::error::lock;
+use multiversion::multiversion;
 
 const BAND: i32 = 16;
 
 pub(crate) fn run(op: Op, job: &Job, [from, to, table]: [Memory; 3]) {
     let (from, to, height) = (Rows(job.from, from), Rows(job.to, to), job.from.size[1]);
     // Small pictures stay on this thread.
-    let least = (1 << 15) / (BAND as usize * from.width()) + 1;
-    let bands = (0..(height + BAND - 1) / BAND).into_par_iter().with_min_len(least);
-    let bands = bands.map(|band| band * BAND..height.min((band + 1) * BAND));
+    let wanted = (from.width() * height as usize) >> 15;
+    let each_band = |work: &(dyn Fn(Range<i32>) + Sync)| {
+        threads::for_each((height as usize).div_ceil(BAND as usize), wanted, |band| {
+            let top = band as i32 * BAND;
+            work(top..height.min(top + BAND));
+        });
+    };
     match op {
         Op::Count => {
-            let add =
-                |a: [u32; 256], b: [u32; 256]| std::array::from_fn(|level| a[level] + b[level]);
-            let counts = bands.map(|band| count(from, band)).reduce(|| [0; 256], add);
+            let totals = Mutex::new([0; 256]);
+            each_band(&|band| {
+                let counts = count(from, band);
+                lock(&totals).iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+            });
+            let counts = *lock(&totals);
             table.lane(job.table, 4, 256).write(&counts, |count| count);
             table.lane(job.table + 4 * LEVEL as u64, 4, 1).write(&[otsu_level(&counts)], u32::from);
         }
         Op::Threshold => {
             let level =
                 (job.table != 0).then(|| table.lane(job.table + 4 * LEVEL as u64, 4, 1).get(0));
-            bands.for_each(|band| threshold(to, band, level, job.level))
+            each_band(&|band| threshold(to, band, level, job.level))
         }
-        Op::Sobel => bands.for_each(|band| sobel(from, to, band)),
-        Op::Sprite => bands.for_each(|band| sprite(from, to, band)),
-        Op::Premultiply => bands.for_each(|band| premultiply(to, band)),
+        Op::Sobel => each_band(&|band| sobel(from, to, band)),
+        Op::Sprite => each_band(&|band| sprite(from, to, band)),
+        Op::Premultiply => each_band(&|band| premultiply(to, band)),
         Op::Filter => {
             let mut weights = vec![0.0; 2 * job.radius as usize + 1];
             table
                 .lane(job.table + 4 * (ROWS as u64 - 1), 4, weights.len())
                 .read(&mut weights, |it: f32| it);
-            bands.for_each(|band| filter(from, to, band, &weights))
+            each_band(&|band| filter(from, to, band, &weights))
         }
     }
 }

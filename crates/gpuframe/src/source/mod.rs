@@ -19,6 +19,7 @@ mod set;
 mod win32;
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 #[cfg(feature = "capture")]
@@ -34,6 +35,7 @@ pub use rig::Rig;
 pub use set::{FrameSet, SetExport};
 
 use crate::error::{during, error};
+use crate::memory::LastConsumer;
 use crate::{Cost, Device, Format, Result, Route};
 
 /// Which of the frames that are waiting is taken.
@@ -82,11 +84,13 @@ pub struct Source {
     last: Option<Captured>,
     shape: Option<(Format, u32, u32)>,
     dropped: u64,
+    last_consumer: Arc<LastConsumer>,
 }
 
 impl Source {
     fn new(backend: impl Backend + 'static) -> Self {
-        Self { backend: Box::new(backend), last: None, shape: None, dropped: 0 }
+        let last_consumer = Arc::default();
+        Self { backend: Box::new(backend), last: None, shape: None, dropped: 0, last_consumer }
     }
 
     /// The oldest frame that has not been given yet, waiting up to `timeout` for one.
@@ -121,6 +125,9 @@ impl Source {
         let taken = self.backend.take(pick, deadline).inspect_err(|_| self.last = None)?;
         let Some(mut captured) = taken else { return Ok(None) };
         let frame = captured.frame();
+        if let Some(usage) = frame.access.usage() {
+            usage.set_last_consumer(self.last_consumer.clone());
+        }
         let shape = (frame.format(), frame.width(), frame.height());
         captured.news.changed = self.shape.replace(shape).is_some_and(|before| before != shape);
         self.dropped += captured.news.dropped;

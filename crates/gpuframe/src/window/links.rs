@@ -1,7 +1,8 @@
 //! A back buffer's links: one for each device whose pictures it has shown.
 
 use super::WindowOptions;
-use crate::{Image, LinkOptions, Result, Route, Texture};
+use crate::link::Mode;
+use crate::{Image, LinkOptions, Result, Route, Stream, Texture};
 
 #[derive(Default)]
 pub(super) struct Links {
@@ -24,7 +25,13 @@ impl Links {
             self.all.push(link(&options.link.clone().device(device))?);
         }
         let texture = &mut self.all[index];
-        texture.write(|frame| frame.copy_from(&canvas.frame()))?;
+        // The thread that made the canvas waits for us, so its stream is free to use.
+        let canvas = canvas.frame();
+        let writer = canvas.access.usage().and_then(|usage| usage.writer());
+        let stream = writer.and_then(|queue| Stream::pinned(device, queue));
+        texture.lend_for_call(Mode::Write, stream.as_ref(), |_, frames| {
+            frames[0].copy_from(&canvas)
+        })?;
         if self.route.as_ref() == Some(texture.route()) {
             return Ok(None);
         }

@@ -10,6 +10,7 @@ mod trial;
 
 mod bad_frames;
 mod bad_requests;
+mod batches;
 mod bayer;
 mod colour;
 mod fuzz;

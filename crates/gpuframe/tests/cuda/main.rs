@@ -6,6 +6,7 @@ mod arrays;
 mod borrowed;
 mod caller;
 mod kernels;
+mod learnt;
 mod order;
 mod steady;
 mod threads;

@@ -177,8 +177,15 @@ impl Picture {
 
     #[track_caller]
     pub fn assert_in(&self, tensor: &Tensor, what: &str) {
+        assert_eq!(tensor.shape()[0], 1, "{what}");
+        self.assert_in_item(tensor, 0, what);
+    }
+
+    #[track_caller]
+    pub fn assert_in_item(&self, tensor: &Tensor, item: usize, what: &str) {
         let size = (tensor.shape()[2] as u32, tensor.shape()[1] as u32);
         let samples = tensor.to_vec::<f32>().unwrap();
+        let samples = samples.chunks(samples.len() / tensor.shape()[0]).nth(item).unwrap();
         let pixels = samples.chunks(4).map(|pixel| std::array::from_fn(|c| pixel[c].into()));
         self.assert_is(&Self { size, texel: self.texel, pixels: pixels.collect() }, what);
     }

@@ -6,10 +6,12 @@ use gpuframe::{Format, LinkOptions, Result, Texture};
 
 use crate::picture::{Picture, Size, Texel};
 
-/// Kinds of texture that tests ask for by name. All can be resized.
+/// Kinds of texture that tests ask for by name. All but `Fixed` can be resized.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Common {
     Rgba8,
+    /// RGBA8 whose storage cannot be replaced, which is any but OpenGL's mutable kind.
+    Fixed,
     Srgba8,
     /// Eight bits of colour, and no alpha.
     Rgb8,

@@ -11,15 +11,13 @@ mod write;
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use multiversion::multiversion;
-use rayon::prelude::*;
 
 use super::job::{Family, Job, Target, curve, flag};
 use super::launch::Launch;
 use super::taps;
-use crate::device::cpu::Memory;
+use crate::device::cpu::{Memory, threads};
 
 /// The work that is worth waking a thread for, in the units of [`cost`]: some tens of microseconds.
 const COST_OF_WAKING: u64 = 1 << 16;
@@ -57,7 +55,7 @@ pub(super) fn run<'m>(
     source: &(dyn Fn(usize) -> Memory<'m> + Sync),
     output: Memory,
 ) {
-    let Launch { family, jobs, target } = launch;
+    let Launch { family, jobs, target, .. } = launch;
     let mut tables = TABLES.take();
     tables.clear();
     if family == Family::Table {
@@ -95,20 +93,8 @@ pub(super) fn run<'m>(
         band(&work, top.max(0)..(top + height).min(y.length), &mut scratch);
         SCRATCH.set(Some(scratch));
     };
-    let all = jobs.len() * bands;
     let worth = jobs.iter().map(|job| cost(family, job, &target)).sum::<u64>() / COST_OF_WAKING;
-    let wanted = all.min(worth as usize);
-    // Asking how many threads there are starts them.
-    let threads = if wanted > 1 { wanted.min(rayon::current_num_threads()) } else { 1 };
-    if threads == 1 {
-        (0..all).for_each(run_band);
-    } else {
-        // Threads wake one after another and padding is quick, so each takes bands as it can.
-        let next = AtomicUsize::new(0);
-        let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < all);
-        let work = |_| std::iter::from_fn(take).for_each(run_band);
-        (0..threads).into_par_iter().with_max_len(1).for_each(work);
-    }
+    threads::for_each(jobs.len() * bands, worth as usize, run_band);
     TABLES.set(tables);
 }
 

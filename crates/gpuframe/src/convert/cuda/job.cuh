@@ -55,6 +55,7 @@ struct Target {
 struct Parameters {
     Target target;
     u32 job[sizeof(Job) / 4];
+    i64 source_step;
     u64 jobs, tables;
     int strip_height, strip_width;
 };

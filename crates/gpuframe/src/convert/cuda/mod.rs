@@ -44,8 +44,8 @@ impl Strips {
     /// A descent reads the rows between two strips twice.
     const FEW: Self = Self { blocks: 3072, ..Self::TALL };
 
-    fn height(self, [width, height]: [u32; 2], items: usize) -> u32 {
-        let rows = u64::from(width.div_ceil(self.width)) * items as u64 * u64::from(height);
+    fn height(self, [width, height, items]: [u32; 3]) -> u32 {
+        let rows = u64::from(width.div_ceil(self.width)) * u64::from(items) * u64::from(height);
         ((rows / u64::from(self.blocks)) as u32 / ROWS * ROWS).clamp(ROWS, self.tallest)
     }
 }
@@ -55,17 +55,18 @@ fn choose(
     family: Family,
     jobs: &[Job],
     target: &Target,
-    size: [u32; 2],
+    [width, height, items]: [u32; 3],
 ) -> (&'static Module, [u32; 2], [u32; 2]) {
-    if let (Family::Point, [job]) = (family, jobs)
+    if let (Family::Point, [job], 1) = (family, jobs, items)
         && let Some((from, to)) = paths::repacking(job, target)
     {
         let [lanes, warps] = REPACK_THREADS;
         let tile = [0, 1].map(|a| [lanes * paths::RUN, warps * 2][a] >> target.axes[a].shift);
         return (&modules::REPACK[3 * to as usize + from as usize], REPACK_THREADS, tile);
     }
-    let strips =
-        |module, cut: Strips| (module, [cut.threads, 1], [cut.width, cut.height(size, jobs.len())]);
+    let strips = |module, cut: Strips| {
+        (module, [cut.threads, 1], [cut.width, cut.height([width, height, items])])
+    };
     let usual = |module| match family {
         Family::Table => (module, TILE_THREADS, [TILE_THREADS[0], TILE_THREADS[1] * ROWS]),
         _ => strips(module, Strips::SHORT),
@@ -102,8 +103,9 @@ fn choose(
 }
 
 pub(super) fn run(launch: Launch, queue: &Queue, tables: &mut Tables) -> Result<()> {
-    let Launch { family, jobs, target } = launch;
-    let mut parameters = Parameters { target, ..Parameters::zeroed() };
+    let items = launch.items() as u32;
+    let Launch { family, jobs, target, repeat: (_, source_step) } = launch;
+    let mut parameters = Parameters { target, source_step, ..Parameters::zeroed() };
     if family == Family::Table {
         parameters.tables = tables.shared(queue, |tables| {
             for axis in jobs.iter_mut().flat_map(|job| &mut job.axes) {
@@ -117,9 +119,9 @@ pub(super) fn run(launch: Launch, queue: &Queue, tables: &mut Tables) -> Result<
     }
     // In chroma blocks, for YUV.
     let size = target.axes.map(|axis| ((axis.length + axis.skew) as u32).div_ceil(1 << axis.shift));
-    let (module, threads, tile) = choose(family, jobs, &target, size);
+    let (module, threads, tile) = choose(family, jobs, &target, [size[0], size[1], items]);
     (parameters.strip_width, parameters.strip_height) = (tile[0] / NV12_WARPS, tile[1]);
-    let grid = [size[0].div_ceil(tile[0]), size[1].div_ceil(tile[1]), jobs.len() as u32];
+    let grid = [size[0].div_ceil(tile[0]), size[1].div_ceil(tile[1]), items];
     module.launch(queue, grid, threads, &parameters)
 }
 
@@ -144,7 +146,7 @@ mod tests {
         let (jobs, families): (Vec<_>, Vec<_>) = from.iter().map(job).unzip();
         let sources = Sources::one(&from[0], &to, tone, false);
         let target = plan::target(to, sources, steps.pad, tone, &Recolor::NONE);
-        choose(families[0], &jobs, &target, size.into()).0.ptx
+        choose(families[0], &jobs, &target, [size.0, size.1, jobs.len() as u32]).0.ptx
     }
 
     #[test]

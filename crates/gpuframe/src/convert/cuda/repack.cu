@@ -12,7 +12,7 @@ enum { LANES = 32, WARPS = 4 };
 struct Single {
     Target target;
     Job job;
-    u64 unused[3];
+    u64 unused[4];
 };
 static_assert(sizeof(Single) == sizeof(Parameters), "job.cuh has another size");
 

@@ -131,6 +131,7 @@ impl Timeline {
 
     /// Makes later work on `queue` wait for `value`, whose signal must have been submitted.
     pub fn wait(&mut self, queue: &Arc<Queue>, value: u64) -> Result<()> {
+        self.gpu.semaphores.expect_graphics();
         let (_current, params) =
             (self.gpu.enter()?, sys::SemaphoreParams { value, ..Default::default() });
         self.last_user = Some(queue.clone());

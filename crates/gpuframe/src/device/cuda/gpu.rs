@@ -2,12 +2,13 @@
 
 use std::ffi::{CStr, c_int, c_uint};
 use std::marker::PhantomData;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use super::sys::{self, Driver, Handle, Status, call, driver};
-use crate::Result;
-use crate::device::Counters;
-use crate::error::error;
+use super::{Queue, Semaphores};
+use crate::device::{Counters, Process};
+use crate::error::{error, lock};
+use crate::{Error, Result};
 
 /// What is known of a GPU without making a context on it.
 #[derive(Clone, Debug)]
@@ -22,11 +23,17 @@ pub(crate) struct GpuInfo {
 /// The visible GPUs, in CUDA's order; there is at least one.
 pub(crate) fn gpus() -> Result<&'static [GpuInfo]> {
     // A failure is not kept, since it may pass.
-    static GPUS: OnceLock<Vec<GpuInfo>> = OnceLock::new();
-    match GPUS.get() {
-        Some(gpus) => Ok(gpus),
-        None => enumerate().map(|gpus| &GPUS.get_or_init(|| gpus)[..]),
-    }
+    static GPUS: OnceLock<(Process, Vec<GpuInfo>)> = OnceLock::new();
+    let (process, gpus) = match GPUS.get() {
+        Some(known) => known,
+        None => enumerate().map(|gpus| GPUS.get_or_init(|| (Process::current(), gpus)))?,
+    };
+    if process.is_parent() { Err(forked()) } else { Ok(gpus) }
+}
+
+#[cold]
+fn forked() -> Error {
+    error!(Unavailable, "CUDA was started before this process was forked{}", sys::AFTER_FORK)
 }
 
 fn enumerate() -> Result<Vec<GpuInfo>> {
@@ -61,6 +68,10 @@ pub(crate) struct Gpu {
     pub info: &'static GpuInfo,
     pub context: Handle,
     pub counters: Counters,
+    pub semaphores: Semaphores,
+    /// The caller's streams that we know of, which alone can be asked whether they are capturing.
+    borrowed: Mutex<Vec<Weak<Queue>>>,
+    process: Process,
 }
 
 impl Gpu {
@@ -69,12 +80,43 @@ impl Gpu {
         let mut context = 0;
         // SAFETY: the out-pointer is valid.
         unsafe { call!(driver, cuDevicePrimaryCtxRetain(&mut context, info.handle))? };
-        Ok(Box::leak(Box::new(Self { driver, info, context, counters: Counters::default() })))
+        let (counters, semaphores, borrowed) = Default::default();
+        let process = Process::current();
+        Ok(Box::leak(Box::new(Self {
+            driver,
+            info,
+            context,
+            counters,
+            semaphores,
+            borrowed,
+            process,
+        })))
+    }
+
+    /// Whether the context is that of a parent process, so that no driver call may be made.
+    pub fn is_inherited(&self) -> bool {
+        self.process.is_parent()
+    }
+
+    pub fn remember(&self, borrowed: &Arc<Queue>) {
+        let mut known = lock(&self.borrowed);
+        if known.len() == known.capacity() {
+            known.retain(|queue| queue.strong_count() > 0);
+        }
+        known.push(Arc::downgrade(borrowed));
+    }
+
+    /// Whether a stream that we know of is capturing a graph, which touching every stream would fail.
+    pub fn has_capture(&self) -> bool {
+        lock(&self.borrowed).iter().filter_map(Weak::upgrade).any(|queue| queue.is_capturing())
     }
 
     /// Makes the context current until the guard drops.
     #[inline]
     pub fn enter(&self) -> Result<Current> {
+        if self.is_inherited() {
+            return Err(forked());
+        }
         let mut current = 0;
         // SAFETY: the out-pointer is valid, and the context lives for ever.
         unsafe {

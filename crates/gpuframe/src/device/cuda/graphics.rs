@@ -7,14 +7,15 @@ use super::sys::{Handle, STREAM_LEGACY, call};
 use super::{ArrayView, Event, Gpu, Queue};
 use crate::Result;
 
-/// One subresource of a registered resource. Dropping it waits for the work that used it and
+/// One level of a registered resource, from one layer on. Dropping it waits for the work that used it and
 /// unregisters, so the graphics API must be usable then.
 pub(crate) struct Registration {
     gpu: &'static Gpu,
     pub resource: Handle,
     layer: u32,
     level: u32,
-    view: Option<ArrayView>,
+    /// One for each layer that has been asked for.
+    views: Vec<Option<ArrayView>>,
     /// Stays set if a loan could not end, as when its GL context was no longer current.
     pub is_mapped: bool,
     /// Maps order each stream after the one before, so the last stands for all.
@@ -42,15 +43,15 @@ impl Registration {
             resource,
             layer,
             level,
-            view: None,
+            views: Vec::new(),
             is_mapped: false,
             last_user: None,
             outdated: VecDeque::new(),
         })
     }
 
-    /// The array of the present mapping. The contract lets every map give another.
-    pub fn mapped(&mut self, queue: &Arc<Queue>) -> Result<&mut ArrayView> {
+    /// The array of the present mapping, `index` layers on. The contract lets every map give another.
+    pub fn mapped(&mut self, queue: &Arc<Queue>, index: usize) -> Result<&mut ArrayView> {
         let _current = self.gpu.enter()?;
         self.last_user = Some(queue.clone());
         let mut array = 0;
@@ -61,7 +62,7 @@ impl Registration {
                 cuGraphicsSubResourceGetMappedArray(
                     &mut array,
                     self.resource,
-                    self.layer,
+                    self.layer + index as u32,
                     self.level
                 )
             )?;
@@ -69,12 +70,14 @@ impl Registration {
         while self.outdated.front().is_some_and(|(end, _)| end.is_done()) {
             self.outdated.pop_front();
         }
-        if self.view.as_ref().is_some_and(|view| view.array != array) {
+        self.views.resize_with(self.views.len().max(index + 1), || None);
+        let known = &mut self.views[index];
+        if known.as_ref().is_some_and(|view| view.array != array) {
             let end = Event::new(self.gpu)?;
             end.record(queue)?;
-            self.outdated.extend(self.view.take().map(|view| (end, view)));
+            self.outdated.extend(known.take().map(|view| (end, view)));
         }
-        let view = match self.view.take() {
+        let view = match known.take() {
             Some(view) => view,
             None => {
                 // SAFETY: the driver has just given us the array.
@@ -85,7 +88,7 @@ impl Registration {
                 view
             }
         };
-        Ok(self.view.insert(view))
+        Ok(known.insert(view))
     }
 
     /// Ends a mapping that its loan could not, if there is one. The graphics API must be usable.
@@ -108,7 +111,7 @@ impl Drop for Registration {
     fn drop(&mut self) {
         let _ = self.unmap_late();
         let _ = self.last_user.as_deref().map(Queue::drain);
-        self.view = None;
+        self.views.clear();
         self.outdated.clear();
         // SAFETY: the resource is ours.
         self.gpu.release(|driver| unsafe { (driver.cuGraphicsUnregisterResource)(self.resource) });
@@ -122,6 +125,7 @@ impl Queue {
     /// # Safety
     /// The resources are live registrations, and their graphics API is usable on this thread.
     pub unsafe fn map(&self, resources: &[Handle]) -> Result<()> {
+        self.gpu.semaphores.expect_graphics();
         let _current = self.gpu.enter()?;
         // SAFETY: the caller's promise.
         unsafe {

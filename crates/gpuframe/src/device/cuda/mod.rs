@@ -1,6 +1,7 @@
 //! Safe wrappers round the CUDA driver.
 
 mod array;
+mod event;
 mod external;
 mod fault;
 mod function;
@@ -11,11 +12,13 @@ mod launch;
 mod memory;
 mod nvrtc;
 mod queue;
+mod semaphore;
 pub(crate) mod sys;
 mod texture;
 mod toolkit;
 
 pub(crate) use array::{ArrayView, OwnedArray};
+pub(crate) use event::{Event, Mark};
 pub(crate) use external::{Exported, Imported, OsHandle, Timeline};
 pub(crate) use fault::Suspects;
 pub(crate) use function::{Function, Parameters, UserModule};
@@ -25,5 +28,6 @@ pub(crate) use graphics::Registration;
 pub(crate) use launch::{Module, Tables};
 pub(crate) use memory::{Allocation, Pin, Side, ordinal_of};
 pub(crate) use nvrtc::Nvrtc;
-pub(crate) use queue::{Event, Queue};
+pub(crate) use queue::Queue;
+use semaphore::Semaphores;
 pub(crate) use texture::{PitchedTexture, TextureKey};

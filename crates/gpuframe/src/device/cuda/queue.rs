@@ -1,63 +1,15 @@
-//! CUDA streams and events.
+//! CUDA streams, and the waits between them.
 
 use std::ptr::null_mut;
-use std::sync::Mutex;
+use std::sync::{Condvar, Mutex, PoisonError};
 
+use super::semaphore::Semaphore;
 use super::sys::{self, Handle, Status, call};
-use super::{Gpu, Graph};
+use super::{Gpu, Graph, Mark, Tables};
 use crate::Result;
 use crate::error::{bail, ensure, lock};
 
 const ALL: Handle = Handle::MAX;
-
-pub(crate) struct Event {
-    gpu: &'static Gpu,
-    handle: Handle,
-}
-
-impl Event {
-    pub fn new(gpu: &'static Gpu) -> Result<Self> {
-        let _current = gpu.enter()?;
-        let mut handle = 0;
-        // SAFETY: the out-pointer is valid.
-        unsafe { call!(gpu.driver, cuEventCreate(&mut handle, sys::EVENT_DISABLE_TIMING))? };
-        Ok(Self { gpu, handle })
-    }
-
-    /// Marks the end of the work queued so far.
-    pub fn record(&self, queue: &Queue) -> Result<()> {
-        let _current = self.gpu.enter()?;
-        // SAFETY: the handles are live.
-        unsafe {
-            match queue.is_all().then(sys::context_events) {
-                None => call!(self.gpu.driver, cuEventRecord(self.handle, queue.handle)),
-                Some(Some(calls)) => call!(calls, cuCtxRecordEvent(self.gpu.context, self.handle)),
-                // An event that was never recorded counts as done.
-                Some(None) => queue.synchronize(),
-            }
-        }
-    }
-
-    /// Whether [`wait`](Self::wait) would return at once.
-    pub fn is_done(&self) -> bool {
-        let _relaxed = self.gpu.relax();
-        // SAFETY: the handle is live.
-        unsafe { (self.gpu.driver.cuEventQuery)(self.handle) != Status::NOT_READY }
-    }
-
-    pub fn wait(&self) -> Result<()> {
-        let _relaxed = self.gpu.relax()?;
-        // SAFETY: the handle is live.
-        unsafe { call!(self.gpu.driver, cuEventSynchronize(self.handle)) }
-    }
-}
-
-impl Drop for Event {
-    fn drop(&mut self) {
-        // SAFETY: the handle is ours; the driver keeps it until pending uses end.
-        self.gpu.release(|driver| unsafe { (driver.cuEventDestroy_v2)(self.handle) });
-    }
-}
 
 /// A stream, as buffers remember it. It outlives the stream itself: once retired, its last event
 /// stands for all the work that it ever had.
@@ -68,10 +20,15 @@ pub(crate) struct Queue {
     /// Only the caller's streams are expected to capture, so ours pay nothing for asking.
     borrowed: bool,
     end: Mutex<End>,
+    unpinned: Condvar,
+    pub tables: Mutex<Tables>,
 }
 
 struct End {
-    event: Event,
+    mark: Mark,
+    semaphore: Option<Semaphore>,
+    /// The calls that are using the stream with no promise from its owner: see [`Queue::pin`].
+    pins: usize,
     /// What the stream was doing when it was let go of.
     retired: Option<State>,
 }
@@ -128,13 +85,15 @@ impl Queue {
     }
 
     fn unowned(gpu: &'static Gpu, handle: Handle) -> Result<Self> {
-        let end = Mutex::new(End { event: Event::new(gpu)?, retired: None });
-        Ok(Self { gpu, handle, owned: false, borrowed: false, end })
+        let end =
+            Mutex::new(End { mark: Mark::new(gpu)?, semaphore: None, pins: 0, retired: None });
+        let (unpinned, tables) = Default::default();
+        Ok(Self { gpu, handle, owned: false, borrowed: false, end, unpinned, tables })
     }
 
     /// With the handle of the graph, if it is capturing. The queue must not be retired.
     fn ask(&self) -> (State, Handle) {
-        if self.is_all() {
+        if self.is_all() || self.gpu.is_inherited() {
             return (State::Running, 0);
         }
         let (mut status, mut id, mut graph) = (0, 0, 0);
@@ -202,13 +161,21 @@ impl Queue {
         Ok(())
     }
 
-    /// The event at the end of the work queued so far. Recording it only when another stream asks
-    /// makes work that stays on one stream cost no events at all.
-    fn last_event<'a>(&self, end: &'a End) -> Result<&'a Event> {
+    /// Sets `mark` at the end of the work queued so far. `own` is this queue's semaphore.
+    fn record(&self, mark: &mut Mark, own: &mut Option<Semaphore>, state: State) -> Result<()> {
+        let _current = self.gpu.enter()?;
+        let signals = state == State::Running && !self.is_all();
+        mark.semaphore = signals.then(|| self.gpu.semaphores.signal(self, own)).flatten();
+        mark.event.record(self)
+    }
+
+    /// The end of the work queued so far. Recording it only when another stream asks makes work that
+    /// stays on one stream cost no events at all.
+    fn last_mark<'a>(&self, end: &'a mut End, state: State) -> Result<&'a Mark> {
         if end.retired.is_none() {
-            end.event.record(self)?;
+            self.record(&mut end.mark, &mut end.semaphore, state)?;
         }
-        Ok(&end.event)
+        Ok(&end.mark)
     }
 
     /// Makes later work here wait for the work queued on `other` so far. No wait can cross the edge
@@ -219,16 +186,20 @@ impl Queue {
             return Ok(());
         }
         let _current = self.gpu.enter()?;
-        let end = lock(&other.end);
+        let end = &mut *lock(&other.end);
+        // One stream may have been borrowed twice.
+        if self.handle == other.handle && end.retired.is_none() {
+            return Ok(());
+        }
         match (self.state(), end.retired.unwrap_or_else(|| other.state())) {
             (ours, theirs) if ours == theirs && ours != Barred => {
-                self.wait_on_gpu(other.last_event(&end)?)
+                self.wait_on_gpu(other.last_mark(end, theirs)?)
             }
             // To touch these would fail the capture. The caller puts the replays in order.
             (Capturing(_), Running) if other.is_all() => Ok(()),
             (Capturing(_), Barred) if other.handle == sys::STREAM_LEGACY => Ok(()),
             (_, Capturing(_) | Barred) if end.retired.is_some() => Ok(()),
-            (Capturing(_), Running) => other.last_event(&end)?.wait(),
+            (Capturing(_), Running) => other.last_mark(end, Running)?.event.wait(),
             (Barred, _) | (_, Barred) => bail!(
                 Unsupported,
                 "the capture of a CUDA graph has failed, or bars the legacy stream; end it first"
@@ -248,13 +219,16 @@ impl Queue {
         self.follow(other).or_else(|error| if other.is_capturing() { Ok(()) } else { Err(error) })
     }
 
-    /// Makes later work here wait for `event`, which was recorded outside any capture.
-    pub fn wait(&self, event: &Event) -> Result<()> {
-        if self.is_capturing() { event.wait() } else { self.wait_on_gpu(event) }
+    /// Makes later work here wait for `mark`, which was set outside any capture.
+    pub fn wait(&self, mark: &Mark) -> Result<()> {
+        if self.is_capturing() { mark.event.wait() } else { self.wait_on_gpu(mark) }
     }
 
-    fn wait_on_gpu(&self, event: &Event) -> Result<()> {
+    fn wait_on_gpu(&self, Mark { event, semaphore }: &Mark) -> Result<()> {
         let _current = self.gpu.enter()?;
+        if let Some(semaphore) = semaphore.filter(|_| !self.is_all()) {
+            semaphore.wait(self);
+        }
         // SAFETY: the handles are live.
         unsafe {
             match self.is_all().then(sys::context_events) {
@@ -265,14 +239,26 @@ impl Queue {
         }
     }
 
-    /// Records `event` here, and says whether it could.
-    pub fn mark(&self, event: &Event) -> bool {
-        let end = lock(&self.end);
-        // A release may come during anyone's graph capture, which touching every stream would break.
+    /// Sets `mark` here, and says whether it could.
+    pub fn mark(&self, mark: &mut Mark) -> bool {
+        let end = &mut *lock(&self.end);
         end.retired.is_none()
-            && !self.is_all()
             && self.state() == State::Running
-            && event.record(self).is_ok()
+            && self.record(mark, &mut end.semaphore, State::Running).is_ok()
+    }
+
+    /// Holds off [`retire`](Self::retire) until [`unpin`](Self::unpin), so that one call can run on
+    /// a stream that it was not given. It fails if the stream is gone, or is capturing.
+    pub fn pin(&self) -> bool {
+        let mut end = lock(&self.end);
+        let is_usable = end.retired.is_none() && self.state() == State::Running;
+        end.pins += usize::from(is_usable);
+        is_usable
+    }
+
+    pub fn unpin(&self) {
+        lock(&self.end).pins -= 1;
+        self.unpinned.notify_all();
     }
 
     /// Waits on the host. The queue must not be retired.
@@ -291,9 +277,9 @@ impl Queue {
 
     /// Waits on the host, whether or not the queue is retired, but not for a stream that captures.
     pub fn drain(&self) -> Result<()> {
-        let end = lock(&self.end);
+        let end = &mut *lock(&self.end);
         match end.retired.unwrap_or_else(|| self.state()) {
-            State::Running => self.last_event(&end)?.wait(),
+            State::Running => self.last_mark(end, State::Running)?.event.wait(),
             _ => Ok(()),
         }
     }
@@ -302,7 +288,7 @@ impl Queue {
     pub fn is_spent(&self) -> bool {
         let end = lock(&self.end);
         end.retired.is_some_and(|state| match state {
-            State::Running => end.event.is_done(),
+            State::Running => end.mark.event.is_done(),
             State::Capturing(graph) => !graph.is_alive(),
             State::Barred => true,
         })
@@ -310,11 +296,15 @@ impl Queue {
 
     /// Lets go of the stream.
     pub fn retire(&self) {
-        let mut end = lock(&self.end);
+        let end = self.unpinned.wait_while(lock(&self.end), |end| end.pins > 0);
+        let end = &mut *end.unwrap_or_else(PoisonError::into_inner);
         let state = self.watched_state();
         if state != State::Barred {
             // It fails only on a lost context, where no work is left to wait for.
-            let _ = end.event.record(self);
+            let _ = self.last_mark(end, state);
+        }
+        if let Some(semaphore) = end.semaphore.take() {
+            self.gpu.semaphores.give_back(semaphore);
         }
         end.retired = Some(state);
         if self.owned {

@@ -1,4 +1,4 @@
-//! The CUDA driver's entry points, loaded at run time. Nothing here is newer than CUDA 11.4.
+//! The CUDA driver's entry points, loaded at run time. Those newer than CUDA 11.4 are optional.
 
 #![allow(non_snake_case, reason = "the driver's own names")]
 
@@ -37,6 +37,8 @@ impl Status {
     fn error(self, call: &str) -> Error {
         let (code, fix) = match self.0 {
             2 => (ErrorCode::OutOfMemory, "; drop images and tensors, or use smaller batches"),
+            // We start CUDA first, so it was another library that did so, in a parent process.
+            3 => (ErrorCode::Unavailable, AFTER_FORK),
             34 | 35 | 222 | 803 | 804 => {
                 (ErrorCode::Unavailable, "; install NVIDIA's driver r520 or newer")
             }
@@ -64,6 +66,9 @@ impl Status {
         format!("{} ({})", name.to_string_lossy(), self.0)
     }
 }
+
+pub(super) const AFTER_FORK: &str = "; CUDA does not survive a fork, so start workers with spawn \
+    (for a DataLoader, multiprocessing_context=\"spawn\"), or give them the CPU device";
 
 pub(crate) const STREAM_NON_BLOCKING: c_uint = 1;
 pub(crate) const STREAM_LEGACY: Handle = 1;
@@ -298,6 +303,12 @@ entry_points! {
     cuCtxWaitEvent(Handle, Handle);
 }
 
+entry_points! {
+    Values:
+    cuStreamWriteValue32_v2(Handle, u64, u32, c_uint);
+    cuStreamWaitValue32_v2(Handle, u64, u32, c_uint);
+}
+
 /// `CUeglFrame`. Its geometry is the first plane's.
 #[cfg(not(windows))]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -397,6 +408,12 @@ pub(crate) fn pinning() -> Result<&'static Pinning> {
 pub(crate) fn context_events() -> Option<&'static ContextEvents> {
     static TABLE: OnceLock<Option<ContextEvents>> = OnceLock::new();
     TABLE.get_or_init(|| ContextEvents::bind().ok()).as_ref()
+}
+
+/// The calls that write and wait for a value in memory, which drivers before r515 lack.
+pub(crate) fn values() -> Option<&'static Values> {
+    static TABLE: OnceLock<Option<Values>> = OnceLock::new();
+    TABLE.get_or_init(|| Values::bind().ok()).as_ref()
 }
 
 /// Calls an entry point, turning a failure into an error that names it. The call is unsafe.

@@ -69,18 +69,20 @@ pub(super) fn open(object: &IUnknown, options: &LinkOptions) -> Result<Texture> 
         options.barred()
     };
     context.enter(|| {
-        let mut link = D3d11Link {
-            plan: None,
-            d3d,
-            options: options.clone(),
-            pairing,
-            swap_chain,
-            surface: Some(surface),
-            barred,
-        };
-        link.replan(None)?;
-        link.rest();
-        Ok(Texture::new(&context, Box::new(link)))
+        Texture::by_layer(&context, options, surface.layers(), |options| {
+            let mut link = D3d11Link {
+                plan: None,
+                d3d: d3d.clone(),
+                options: options.clone(),
+                pairing: pairing.clone(),
+                swap_chain: swap_chain.clone(),
+                surface: Some(Surface::new(surface.texture.clone(), options.level, options.layer)?),
+                barred: barred.clone(),
+            };
+            link.replan(None)?;
+            link.rest();
+            Ok(link)
+        })
     })
 }
 

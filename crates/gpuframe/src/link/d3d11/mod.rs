@@ -74,6 +74,7 @@ pub unsafe fn retarget(link: &mut Texture, resource: *mut c_void, layer: u32) ->
     during("d3d11::retarget", || {
         // SAFETY: the caller's promise.
         let resource = unsafe { com::adopt(resource)? };
+        link.check_single()?;
         link.change(|link: &mut link::D3d11Link| link.retarget(&resource, layer))
     })
 }

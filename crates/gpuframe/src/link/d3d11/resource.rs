@@ -127,6 +127,11 @@ impl Surface {
         )
     }
 
+    /// The texture's array slices.
+    pub fn layers(&self) -> u32 {
+        describe(&self.texture).ArraySize
+    }
+
     /// What keeps CUDA from being offered the texture, whatever its format.
     pub fn obstacle(&self) -> Option<&'static str> {
         let (desc, dxgi) = (describe(&self.texture), self.texture.cast::<IDXGIResource>().ok());

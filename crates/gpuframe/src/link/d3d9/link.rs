@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use windows::Win32::Graphics::Direct3D9::{D3DBACKBUFFER_TYPE_MONO, IDirect3DDevice9};
+use windows::Win32::Graphics::Direct3D9::{
+    D3DBACKBUFFER_TYPE_MONO, IDirect3DCubeTexture9, IDirect3DDevice9,
+};
 use windows::core::{IUnknown, Interface};
 
 use super::context::D3d9;
@@ -70,18 +72,21 @@ pub(super) fn open(object: &IUnknown, options: &LinkOptions) -> Result<Texture> 
         _ => pair(options, &d3d.adapter_name()?, REMEDY, |gpus| d3d.find_among(gpus))?,
     };
     let (context, d3d) = Held::shared(identity(&device), &pairing.device, || Ok(d3d))?;
+    let faces = if object.cast::<IDirect3DCubeTexture9>().is_ok() { 6 } else { 1 };
     context.enter(|| {
-        let mut link = D3d9Link {
-            plan: None,
-            d3d,
-            options: options.clone(),
-            pairing,
-            follows_back_buffer,
-            surface: Some(surface),
-        };
-        link.refresh()?;
-        link.rest();
-        Ok(Texture::new(&context, Box::new(link)))
+        Texture::by_layer(&context, options, faces, |options| {
+            let mut link = D3d9Link {
+                plan: None,
+                d3d: d3d.clone(),
+                options: options.clone(),
+                pairing: pairing.clone(),
+                follows_back_buffer,
+                surface: Some(classify(object, options.level, options.layer)?.1),
+            };
+            link.refresh()?;
+            link.rest();
+            Ok(link)
+        })
     })
 }
 

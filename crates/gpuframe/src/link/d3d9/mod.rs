@@ -61,6 +61,7 @@ pub unsafe fn retarget(link: &mut Texture, resource: *mut c_void, layer: u32) ->
     during("d3d9::retarget", || {
         // SAFETY: the caller's promise.
         let resource = unsafe { com::adopt(resource)? };
+        link.check_single()?;
         link.change(|link: &mut link::D3d9Link| link.retarget(&resource, layer))
     })
 }

@@ -66,6 +66,7 @@ pub unsafe fn link_with(
                             Context::new(Arc::new(Finishing), 0, &pairing.device)
                         }),
                         Box::new(link),
+                        options,
                     ));
                 }
                 Err(error) if is_refusal(error.code()) => Some(error),

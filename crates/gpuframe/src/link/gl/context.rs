@@ -30,6 +30,8 @@ pub(super) struct Driver {
     pub clamp_color: Option<unsafe extern "system" fn(u32, u32)>,
     /// `glGetTextureParameteriv`, which tells a texture's target without binding it.
     pub texture_parameter: Option<unsafe extern "system" fn(u32, u32, *mut i32)>,
+    /// `glTextureView`.
+    pub texture_view: Option<unsafe extern "system" fn(u32, u32, u32, u32, u32, u32, u32, u32)>,
 }
 
 impl std::ops::Deref for Driver {
@@ -77,6 +79,7 @@ impl Driver {
             is_sampler,
             clamp_color,
             texture_parameter: None,
+            texture_view: None,
         };
         let glow::Version { major, minor, .. } = driver.version();
         ensure!(
@@ -91,7 +94,27 @@ impl Driver {
             // SAFETY: OpenGL 4.5 has it, with this type.
             driver.texture_parameter = unsafe { function(platform, c"glGetTextureParameteriv") };
         }
+        let (name, extension) = match es {
+            true => (c"glTextureViewOES", "GL_OES_texture_view"),
+            false => (c"glTextureView", "GL_ARB_texture_view"),
+        };
+        if driver.has((4, 3), NO_VERSION, extension) {
+            // SAFETY: the version or the extension has it, with this type.
+            driver.texture_view = unsafe { function(platform, name) };
+        }
         Ok(driver)
+    }
+
+    pub fn can_copy_images(&self) -> bool {
+        self.has((4, 3), (3, 2), "GL_ARB_copy_image")
+    }
+
+    /// Whether the context was made to skip its checks, and so reports no errors.
+    pub fn is_unchecked(&self) -> bool {
+        const NO_ERROR_BIT: i32 = 8;
+        // SAFETY: see the top of the file.
+        self.has((3, 0), (3, 2), "")
+            && unsafe { self.get_parameter_i32(glow::CONTEXT_FLAGS) } & NO_ERROR_BIT != 0
     }
 
     /// Whether the context is at least this version of OpenGL or of ES, or has the extension.

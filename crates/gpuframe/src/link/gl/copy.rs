@@ -5,15 +5,14 @@ use std::sync::Arc;
 use glow::HasContext;
 
 use super::context::{Gl, made};
-use super::formats::Storage;
-use super::resource::{Object, Shape, Surface};
+use super::resource::{Allocation, Object, Shape, Surface};
 use super::state::{Source, State};
 use crate::Result;
 use crate::error::ensure;
 use crate::link::texel::Kind;
 use crate::link::texel::Pass;
 
-/// A 2D texture of ours. It is dropped with the context current.
+/// A 2D texture of ours, or an array of them. It is dropped with the context current.
 pub(super) struct Private {
     gl: Arc<Gl>,
     name: glow::Texture,
@@ -21,26 +20,42 @@ pub(super) struct Private {
 }
 
 impl Private {
-    pub fn new(gl: &Arc<Gl>, storage: Storage, size: (i32, i32)) -> Result<Self> {
+    pub fn new(gl: &Arc<Gl>, shape: Shape) -> Result<Self> {
+        let Shape { size: (width, height), layers, storage, .. } = shape;
+        let target = if layers > 1 { glow::TEXTURE_2D_ARRAY } else { glow::TEXTURE_2D };
         let mut state = State::new(gl);
-        // SAFETY: see `context.rs`.
+        // SAFETY: see `context.rs`; no pixels are given, and no buffer is bound to take them from.
         unsafe {
             let name = made(gl.create_texture())?;
-            let shape = Shape { size, storage, multisampled: false, rebased: false };
-            let private = Self {
-                gl: gl.clone(),
-                name,
-                surface: Surface { object: Object::texture_2d(name), shape },
-            };
-            state.texture(glow::TEXTURE_2D, name);
-            gl.tex_storage_2d(glow::TEXTURE_2D, 1, storage.sized, size.0, size.1);
-            gl.tex_parameter_i32(glow::TEXTURE_2D, glow::TEXTURE_MIN_FILTER, glow::NEAREST as i32);
-            gl.tex_parameter_i32(glow::TEXTURE_2D, glow::TEXTURE_MAG_FILTER, glow::NEAREST as i32);
-            let stored =
-                gl.get_tex_level_parameter_i32(glow::TEXTURE_2D, 0, glow::TEXTURE_WIDTH) == size.0;
+            let object = Object::Texture { name, target, level: 0, layer: 0 };
+            let private = Self { gl: gl.clone(), name, surface: Surface { object, shape } };
+            state.texture(target, name);
+            match shape.allocation {
+                // A copy between images needs formats that match, and an unsized one matches only itself.
+                Allocation::Mutable { internal } if internal != storage.sized => {
+                    state.host_pixels(false, 0);
+                    let is_base = matches!(internal, glow::RED | glow::RGB);
+                    let format = if is_base { internal } else { glow::RGBA };
+                    let (internal, kind) = (internal as i32, storage.lent(false).transfer.1);
+                    let none = glow::PixelUnpackData::Slice(None);
+                    match layers as i32 {
+                        1 => gl.tex_image_2d(
+                            target, 0, internal, width, height, 0, format, kind, none,
+                        ),
+                        n => gl.tex_image_3d(
+                            target, 0, internal, width, height, n, 0, format, kind, none,
+                        ),
+                    }
+                }
+                _ if layers == 1 => gl.tex_storage_2d(target, 1, storage.sized, width, height),
+                _ => gl.tex_storage_3d(target, 1, storage.sized, width, height, layers as i32),
+            }
+            gl.tex_parameter_i32(target, glow::TEXTURE_MIN_FILTER, glow::NEAREST as i32);
+            gl.tex_parameter_i32(target, glow::TEXTURE_MAG_FILTER, glow::NEAREST as i32);
+            let stored = gl.get_tex_level_parameter_i32(target, 0, glow::TEXTURE_WIDTH) == width;
             // Taking the error keeps it from the caller, who did not cause it.
             let error = if stored { glow::NO_ERROR } else { gl.get_error() };
-            let (width, height, format) = (size.0, size.1, storage.sized);
+            let format = storage.sized;
             ensure!(
                 error != glow::OUT_OF_MEMORY,
                 OutOfMemory,
@@ -67,6 +82,39 @@ impl Drop for Private {
     }
 }
 
+/// Attaches `object` to the framebuffer that is bound to `target`.
+pub(super) fn attach(gl: &Gl, target: u32, attachment: u32, object: Object) {
+    use glow::*;
+    // SAFETY: see `context.rs`.
+    unsafe {
+        match object {
+            Object::Texture { name, target: TEXTURE_CUBE_MAP, level, layer } => {
+                let face = TEXTURE_CUBE_MAP_POSITIVE_X + layer;
+                gl.framebuffer_texture_2d(target, attachment, face, Some(name), level as i32);
+            }
+            Object::Texture {
+                name,
+                target: kind @ (TEXTURE_2D | TEXTURE_RECTANGLE | TEXTURE_2D_MULTISAMPLE),
+                level,
+                ..
+            } => gl.framebuffer_texture_2d(target, attachment, kind, Some(name), level as i32),
+            Object::Texture { name, level, layer, .. } => {
+                gl.framebuffer_texture_layer(
+                    target,
+                    attachment,
+                    Some(name),
+                    level as i32,
+                    layer as i32,
+                );
+            }
+            Object::Renderbuffer(name) => {
+                gl.framebuffer_renderbuffer(target, attachment, RENDERBUFFER, Some(name));
+            }
+            Object::Window => {}
+        }
+    }
+}
+
 /// A surface bound for reading or for drawing, until this drops.
 pub(super) struct Attached<'a> {
     gl: &'a Gl,
@@ -86,45 +134,9 @@ impl<'a> Attached<'a> {
         if let Some(attachment) = attachment {
             let buffer =
                 if attachment == glow::COLOR_ATTACHMENT0 { attachment } else { glow::NONE };
+            attach(gl, target, attachment, surface.object);
             // SAFETY: see `context.rs`.
-            unsafe {
-                match surface.object {
-                    Object::Texture { name, target: kind, level, layer } => match kind {
-                        glow::TEXTURE_2D
-                        | glow::TEXTURE_RECTANGLE
-                        | glow::TEXTURE_2D_MULTISAMPLE
-                        | glow::TEXTURE_CUBE_MAP => {
-                            let image = if kind == glow::TEXTURE_CUBE_MAP {
-                                glow::TEXTURE_CUBE_MAP_POSITIVE_X + layer
-                            } else {
-                                kind
-                            };
-                            gl.framebuffer_texture_2d(
-                                target,
-                                attachment,
-                                image,
-                                Some(name),
-                                level as i32,
-                            );
-                        }
-                        _ => gl.framebuffer_texture_layer(
-                            target,
-                            attachment,
-                            Some(name),
-                            level as i32,
-                            layer as i32,
-                        ),
-                    },
-                    Object::Renderbuffer(name) => gl.framebuffer_renderbuffer(
-                        target,
-                        attachment,
-                        glow::RENDERBUFFER,
-                        Some(name),
-                    ),
-                    Object::Window => {}
-                }
-                if drawing { gl.draw_buffers(&[buffer]) } else { gl.read_buffer(buffer) }
-            }
+            unsafe { if drawing { gl.draw_buffers(&[buffer]) } else { gl.read_buffer(buffer) } }
         }
         Self { gl, target, attachment, _state: state }
     }
@@ -178,31 +190,37 @@ impl Gl {
         };
     }
 
-    /// Copies a texture that cannot be attached into one of the same format.
-    pub fn copy_image(&self, from: &Surface, to: &Private) {
-        let (Object::Texture { name, target, level, layer }, (width, height)) =
-            (from.object, from.shape.size)
-        else {
-            return;
-        };
+    /// Copies the bytes of every layer to a surface of the same format. Unlike a blit or a draw, this
+    /// takes no notice of the caller's state, and no query counts it.
+    pub fn copy_image(&self, from: &Surface, to: &Surface) {
+        let mut state = State::new(self);
+        let [from_image, to_image] = [from, to].map(|surface| match surface.object {
+            Object::Texture { name, target, level, layer } => (name.0, target, level, layer),
+            Object::Renderbuffer(name) => (name.0, glow::RENDERBUFFER, 0, 0),
+            Object::Window => unreachable!("the window is only blitted and drawn to"),
+        });
+        for surface in [from, to] {
+            state.complete(surface);
+        }
+        let Shape { size: (width, height), layers, .. } = from.shape;
         // SAFETY: see `context.rs`.
         unsafe {
             self.copy_image_sub_data(
-                name,
-                target,
-                level as i32,
+                glow::NativeTexture(from_image.0),
+                from_image.1,
+                from_image.2 as i32,
                 0,
                 0,
-                layer as i32,
-                to.name,
-                glow::TEXTURE_2D,
+                from_image.3 as i32,
+                glow::NativeTexture(to_image.0),
+                to_image.1,
+                to_image.2 as i32,
                 0,
                 0,
-                0,
-                0,
+                to_image.3 as i32,
                 width,
                 height,
-                1,
+                layers as i32,
             );
         }
     }

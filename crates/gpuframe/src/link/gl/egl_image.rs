@@ -58,16 +58,18 @@ pub(in crate::link) fn link(
             (Context::new(private.clone(), display, &pairing.device), private)
         }
     };
-    let options = options.clone().orientation(options.orientation.unwrap_or(Orientation::TopDown));
+    let orientation = options.orientation.unwrap_or(Orientation::TopDown);
+    // The texture is ours, and an image never changes.
+    let options = options.clone().orientation(orientation).fixed_storage();
     context.enter(|| {
         let name = Name::of(&private.gl, image)?;
         let resource = Resource::Texture(name.1.0.get());
-        let surface = inspect(&private.gl, resource, (options.level, options.layer), None)?;
+        let surface = inspect(&private.gl, resource, &options, None)?;
         let mut link = Sibling {
             link: GlLink {
                 gl: private.gl.clone(),
                 resource,
-                options,
+                options: options.clone(),
                 pairing,
                 surface,
                 plan: None,
@@ -81,7 +83,7 @@ pub(in crate::link) fn link(
             refusal.into_iter().chain(["it goes through an OpenGL context of ours".into()]),
         );
         route.write.iter_mut().chain([&mut route.read]).for_each(|cost| cost.host_waits += 2);
-        Ok(Texture::new(&context, Box::new(link)))
+        Ok(Texture::new(&context, Box::new(link), &options))
     })
 }
 

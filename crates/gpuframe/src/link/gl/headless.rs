@@ -10,6 +10,7 @@ use super::context::{Driver, Gl};
 use super::platform::egl::Offscreen;
 #[cfg(windows)]
 use super::platform::wgl::Offscreen;
+use crate::device::Process;
 use crate::error::during;
 use crate::format::check_size;
 use crate::{Device, Result};
@@ -55,6 +56,7 @@ impl Default for HeadlessOptions {
 /// WGL on Windows. Dropping it closes the [`Context`](crate::Context)s of its links.
 pub struct Headless {
     offscreen: ManuallyDrop<Offscreen>,
+    process: Process,
     renderer: String,
     not_send: PhantomData<*const ()>,
 }
@@ -70,7 +72,13 @@ impl Headless {
         during("gl::Headless", || {
             check_size("the framebuffer size", options.size.0.into(), options.size.1.into())?;
             let (offscreen, renderer) = (Offscreen::new(options)?, Driver::current()?.renderer);
-            Ok(Self { offscreen: ManuallyDrop::new(offscreen), renderer, not_send: PhantomData })
+            let process = Process::current();
+            Ok(Self {
+                offscreen: ManuallyDrop::new(offscreen),
+                process,
+                renderer,
+                not_send: PhantomData,
+            })
         })
     }
 
@@ -93,6 +101,9 @@ impl Headless {
 
 impl Drop for Headless {
     fn drop(&mut self) {
+        if self.process.is_parent() {
+            return;
+        }
         let mut is_in_use = false;
         let _ = self.offscreen.visit(|| {
             for (context, _) in Gl::contexts(self.offscreen.platform().current()) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Resource;
 use super::context::{Driver, Gl};
 use super::copy::Private;
-use super::plan::Plan;
+use super::plan::{Drawn, Plan, Way};
 use super::resource::{Object, Surface, inspect};
 use super::state::Source;
 use crate::error::ensure;
@@ -23,14 +23,14 @@ const REMEDY: &str = if cfg!(windows) {
 
 pub(super) fn open(resource: Resource, options: &LinkOptions) -> Result<Texture> {
     let driver = Driver::current()?;
-    let surface = inspect(&driver, resource, (options.level, options.layer), None)?;
+    let surface = inspect(&driver, resource, options, None)?;
     let pairing = pair(options, &driver.renderer, REMEDY, |gpus| driver.find_among(gpus))?;
     let (context, gl) = Gl::shared(driver, &pairing.device)?;
     context.enter(|| {
         let mut link =
             GlLink { gl, resource, options: options.clone(), pairing, surface, plan: None };
         link.refresh()?;
-        Ok(Texture::new(&context, Box::new(link)))
+        Ok(Texture::new(&context, Box::new(link), options))
     })
 }
 
@@ -49,7 +49,7 @@ impl GlLink {
     }
 
     fn carrier_surface(&self) -> &Surface {
-        self.plan().private().map_or(&self.surface, |private| &private.surface)
+        self.plan().way.private().map_or(&self.surface, |private| &private.surface)
     }
 
     /// The resource, if a shader can sample it as it is. Moving the caller's base level is kept
@@ -65,19 +65,43 @@ impl GlLink {
             _ => None,
         }
     }
+
+    fn draw_forth(&self, drawn: &Drawn, layer: u32, editing: bool) -> Result<()> {
+        let (Drawn { twin, converted, original, .. }, surface) = (drawn, self.surface.layer(layer));
+        match twin {
+            Some(twin) if drawn.attachable => self.gl.blit(&surface, twin),
+            Some(twin) => self.gl.copy_image(&surface, &twin.surface),
+            None => {}
+        }
+        // One channel is grey, also where it has to be lent as four.
+        let storage = surface.shape.storage;
+        let grey = storage.lent(false).format.is_gray() && !self.plan().lent.format.is_gray();
+        let from = twin.as_ref().map(Private::source).or_else(|| self.sampled());
+        let from = from.map(|from| Source { grey, ..from });
+        let mut copies = converted.iter().chain(original.iter().filter(|_| editing));
+        copies.try_for_each(|to| {
+            self.gl.draw(storage.passes().0, from.as_slice(), &to.surface.layer(layer))
+        })
+    }
+
+    /// Whether the plan lends the memory of a texture that was deleted, and whose name another has now.
+    fn is_replaced(&self) -> bool {
+        let way = self.plan.as_ref().map(|plan| &plan.way);
+        matches!(way, Some(Way::Direct(Some(view))) if !view.is_of(self.surface.object))
+    }
 }
 
 impl Link for GlLink {
     fn refresh(&mut self) -> Result<()> {
-        let (before, place) = (self.surface, (self.options.level, self.options.layer));
+        let before = self.surface;
         // Should a deleted texture's name come back, it is another texture's.
-        let now = inspect(&self.gl, self.resource, place, Some(before.object))
+        let now = inspect(&self.gl, self.resource, &self.options, Some(before.object))
             .inspect_err(|_| self.plan = None)?;
         self.surface = now;
         // A framebuffer's attachment may change from frame to frame, at no cost.
         let same = before.shape == now.shape
             && (before.object == now.object || !matches!(self.resource, Resource::Texture(_)));
-        if !same || self.plan.is_none() {
+        if !same || self.plan.is_none() || self.is_replaced() {
             self.plan = None;
             self.plan = Some(
                 self.pairing
@@ -92,20 +116,16 @@ impl Link for GlLink {
     }
 
     fn pull(&mut self, editing: bool) -> Result<()> {
-        let Plan { twin, converted, original, attachable, lent, .. } = self.plan();
-        match twin {
-            Some(twin) if *attachable => self.gl.blit(&self.surface, twin),
-            Some(twin) => self.gl.copy_image(&self.surface, twin),
-            None => {}
+        match &self.plan().way {
+            Way::Direct(_) => {}
+            Way::Copied(twin) => self.gl.copy_image(&self.surface, &twin.surface),
+            Way::Drawn(drawn) => {
+                for layer in 0..self.surface.shape.layers {
+                    self.draw_forth(drawn, layer, editing)?;
+                }
+            }
         }
-        // One channel is grey, also where it has to be lent as four.
-        let grey =
-            self.surface.shape.storage.lent(false).format.is_gray() && !lent.format.is_gray();
-        let from = twin.as_ref().map(Private::source).or_else(|| self.sampled());
-        let from = from.map(|from| Source { grey, ..from });
-        let pass = self.surface.shape.storage.passes().0;
-        let mut copies = converted.iter().chain(original.iter().filter(|_| editing));
-        copies.try_for_each(|to| self.gl.draw(pass, from.as_slice(), &to.surface))
+        Ok(())
     }
 
     fn push(&mut self, editing: bool) -> Result<()> {
@@ -115,18 +135,27 @@ impl Link for GlLink {
             "{:?} was deleted while it was on loan; delete it after the hand-over",
             self.resource
         );
-        let (plan, to) = (self.plan(), &self.surface);
-        match (plan.private(), plan.back, plan.original.as_ref().filter(|_| editing)) {
-            (Some(from), _, Some(original)) => {
+        let (way, to) = (&self.plan().way, &self.surface);
+        let Some(from) = way.private() else { return Ok(()) };
+        let Way::Drawn(drawn) = way else {
+            self.gl.copy_image(&from.surface, to);
+            return Ok(());
+        };
+        match (drawn.original.as_ref().filter(|_| editing), drawn.back) {
+            (Some(original), _) => {
                 self.gl.draw(Pass::ToChangedDepth, &[from.source(), original.source()], to)
             }
-            (Some(from), Some(pass), None) => self.gl.draw(pass, &[from.source()], to),
-            _ => Ok(()),
+            (None, Some(pass)) => self.gl.draw(pass, &[from.source()], to),
+            (None, None) => Ok(()),
         }
     }
 
     fn read_back(&mut self, to: &mut FrameMut) -> Result<()> {
-        self.gl.read_back(self.carrier_surface(), self.plan().lent, to)
+        self.read_back_layer(0, to)
+    }
+
+    fn read_back_layer(&mut self, layer: usize, to: &mut FrameMut) -> Result<()> {
+        self.gl.read_back(&self.carrier_surface().layer(layer as u32), self.plan().lent, to)
     }
 
     fn upload(&mut self, from: &Frame) -> Result<()> {

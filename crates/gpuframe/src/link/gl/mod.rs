@@ -27,6 +27,7 @@ mod readback;
 mod resource;
 mod shaders;
 mod state;
+mod view;
 
 pub use headless::{Headless, HeadlessOptions};
 
@@ -57,10 +58,9 @@ impl From<u32> for Resource {
 
 /// Links a resource of the current context to CUDA on the same GPU.
 ///
-/// Where the route has no copy, the resource is registered with CUDA, and NVIDIA's driver then
-/// refuses it new storage: `glTexImage2D` gives `GL_INVALID_OPERATION`. Update it with
-/// `glTexSubImage2D`, and drop the link before resizing or deleting it; or link with
-/// [`LinkOptions::always_copy`], which follows any change.
+/// The link follows whatever is done to the resource, and changes nothing about it. An immutable
+/// texture, as `glTexStorage2D` makes, is lent itself. A renderbuffer or a mutable texture costs a copy
+/// on the GPU, unless it is linked with [`LinkOptions::fixed_storage`].
 ///
 /// # Safety
 /// During a hand-over, nothing else uses the resource, through GL or through another link that
@@ -73,7 +73,7 @@ pub unsafe fn link(resource: impl Into<Resource>) -> Result<Texture> {
 /// Links a resource of the current context, with options.
 ///
 /// # Safety
-/// As for [`link()`].
+/// As for [`link()`], and what [`LinkOptions::fixed_storage`] promises is kept.
 pub unsafe fn link_with(resource: impl Into<Resource>, options: &LinkOptions) -> Result<Texture> {
     during("gl::link", || link::open(resource.into(), options))
 }

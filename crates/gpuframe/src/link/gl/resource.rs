@@ -8,9 +8,9 @@ use super::Resource;
 use super::context::Driver;
 use super::formats::Storage;
 use super::state::{State, TEXTURE_TARGETS};
-use crate::Result;
 use crate::error::{bail, ensure, error};
 use crate::link::texel::Kind;
+use crate::{LinkOptions, Result};
 
 /// One 2D image of GL's.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,10 +30,35 @@ pub(super) enum Object {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Shape {
     pub size: (i32, i32),
+    /// The layers that are lent, from the object's own on.
+    pub layers: u32,
     pub storage: Storage,
+    pub allocation: Allocation,
     pub multisampled: bool,
     /// Whether a texture's base level is above 0.
     pub rebased: bool,
+}
+
+/// How an object came by its memory.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Allocation {
+    /// By `glTexImage2D`, `glRenderbufferStorage` or the like, which may be called again at any time.
+    /// The internal format is as it was given, and so perhaps unsized.
+    Mutable { internal: u32 },
+    /// By `glTexStorage2D` or the like.
+    Immutable,
+    /// As a view of another texture that leaves out its first levels or layers.
+    PartialView,
+    /// It is whatever a framebuffer has attached at the time.
+    Attached,
+}
+
+impl Shape {
+    /// Of a plain texture of ours.
+    pub fn private(storage: Storage, size: (i32, i32), layers: u32) -> Self {
+        let allocation = Allocation::Immutable;
+        Self { size, layers, storage, allocation, multisampled: false, rebased: false }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,11 +67,18 @@ pub(super) struct Surface {
     pub shape: Shape,
 }
 
-impl Object {
-    pub fn texture_2d(name: glow::Texture) -> Self {
-        Self::Texture { name, target: glow::TEXTURE_2D, level: 0, layer: 0 }
+impl Surface {
+    /// One of its layers.
+    pub fn layer(mut self, index: u32) -> Self {
+        if let Object::Texture { layer, .. } = &mut self.object {
+            *layer += index;
+        }
+        self.shape.layers = 1;
+        self
     }
+}
 
+impl Object {
     pub fn exists(&self, gl: &Driver) -> bool {
         // SAFETY: see `context.rs`.
         unsafe {
@@ -63,19 +95,23 @@ impl Object {
 pub(super) fn inspect(
     gl: &Driver,
     resource: Resource,
-    (level, layer): (u32, u32),
+    options: &LinkOptions,
     hint: Option<Object>,
 ) -> Result<Surface> {
+    let &LinkOptions { level, layer, .. } = options;
     ensure!(
         matches!(resource, Resource::Texture(_)) || (level, layer) == (0, 0),
         InvalidArgument,
         "{resource:?} has no level {level} and layer {layer}; only textures have others than 0"
     );
     match resource {
-        Resource::Texture(name) => texture(gl, name, level, layer, hint),
+        Resource::Texture(name) => texture(gl, name, options, hint),
         Resource::Renderbuffer(name) => renderbuffer(gl, name),
-        Resource::Framebuffer => framebuffer(gl, false, hint),
-        Resource::FramebufferDepth => framebuffer(gl, true, hint),
+        Resource::Framebuffer | Resource::FramebufferDepth => {
+            let mut surface = framebuffer(gl, resource == Resource::FramebufferDepth, hint)?;
+            surface.shape.allocation = Allocation::Attached;
+            Ok(surface)
+        }
     }
 }
 
@@ -106,7 +142,22 @@ fn bind(gl: &Driver, state: &mut State, name: glow::Texture, hint: Option<Object
     }
 }
 
-fn texture(gl: &Driver, id: u32, level: u32, layer: u32, hint: Option<Object>) -> Result<Surface> {
+/// Of the texture that is bound to `target`.
+fn allocation(gl: &Driver, target: u32, internal: u32) -> Allocation {
+    // SAFETY: see `context.rs`.
+    let get = |name| unsafe { gl.get_tex_parameter_i32(target, name) };
+    let offsets = [glow::TEXTURE_VIEW_MIN_LEVEL, glow::TEXTURE_VIEW_MIN_LAYER];
+    if get(glow::TEXTURE_IMMUTABLE_FORMAT) == 0 {
+        Allocation::Mutable { internal }
+    } else if gl.texture_view.is_some() && offsets.map(get) != [0, 0] {
+        Allocation::PartialView
+    } else {
+        Allocation::Immutable
+    }
+}
+
+fn texture(gl: &Driver, id: u32, options: &LinkOptions, hint: Option<Object>) -> Result<Surface> {
+    let &LinkOptions { level, layer, .. } = options;
     // SAFETY: see `context.rs`.
     let name =
         NonZeroU32::new(id).map(glow::NativeTexture).filter(|&name| unsafe { gl.is_texture(name) });
@@ -148,7 +199,7 @@ fn texture(gl: &Driver, id: u32, level: u32, layer: u32, hint: Option<Object>) -
     );
     let layers = if target == glow::TEXTURE_CUBE_MAP {
         6
-    } else if layer == 0 {
+    } else if layer == 0 && !options.all_layers {
         1
     } else {
         get(glow::TEXTURE_DEPTH) as u32
@@ -192,10 +243,32 @@ fn texture(gl: &Driver, id: u32, level: u32, layer: u32, hint: Option<Object>) -
     };
     let storage =
         Storage::sized(internal).or_else(measured).unwrap_or_else(|| Storage::opaque(internal));
+    let layers = options.layers_among(layers)?.len() as u32;
+    let allocation = allocation(gl, target, internal);
     Ok(Surface {
         object: Object::Texture { name, target, level, layer },
-        shape: Shape { size, storage, multisampled, rebased: base > 0 },
+        shape: Shape { size, layers, storage, allocation, multisampled, rebased: base > 0 },
     })
+}
+
+/// Whether the filter of the texture that is bound to `target` needs levels that it does not have.
+pub(super) fn lacks_mipmaps(gl: &Driver, target: u32) -> bool {
+    use glow::*;
+    // SAFETY: see `context.rs`.
+    let get = |name| unsafe { gl.get_tex_parameter_i32(target, name) };
+    if matches!(get(TEXTURE_MIN_FILTER) as u32, NEAREST | LINEAR) {
+        return false;
+    }
+    let image = if target == TEXTURE_CUBE_MAP { TEXTURE_CUBE_MAP_POSITIVE_X } else { target };
+    let describe = |level| {
+        let names = [TEXTURE_WIDTH, TEXTURE_HEIGHT, TEXTURE_DEPTH, TEXTURE_INTERNAL_FORMAT];
+        // SAFETY: see `context.rs`.
+        names.map(|name| unsafe { gl.get_tex_level_parameter_i32(image, level, name) })
+    };
+    let [width, height, layers, format] = describe(0);
+    let last = (width.max(height).max(1).ilog2() as i32).min(get(TEXTURE_MAX_LEVEL));
+    let wanted = |level: i32| [(width >> level).max(1), (height >> level).max(1), layers, format];
+    (1..=last).any(|level| describe(level) != wanted(level))
 }
 
 fn colour_kind(component_type: i32, srgb: bool) -> Kind {
@@ -259,7 +332,11 @@ fn renderbuffer(gl: &Driver, id: u32) -> Result<Surface> {
         Storage::sized(internal).or_else(measured).unwrap_or_else(|| Storage::opaque(internal));
     Ok(Surface {
         object: Object::Renderbuffer(name),
-        shape: Shape { size, storage, multisampled: get(RENDERBUFFER_SAMPLES) > 0, rebased: false },
+        shape: Shape {
+            allocation: Allocation::Mutable { internal },
+            multisampled: get(RENDERBUFFER_SAMPLES) > 0,
+            ..Shape::private(storage, size, 1)
+        },
     })
 }
 
@@ -303,7 +380,8 @@ fn framebuffer(gl: &Driver, depth: bool, hint: Option<Object>) -> Result<Surface
                 get(FRAMEBUFFER_ATTACHMENT_OBJECT_NAME),
                 get(FRAMEBUFFER_ATTACHMENT_TEXTURE_LEVEL),
             );
-            return texture(gl, name as u32, level as u32, layer, hint);
+            let place = LinkOptions::new().level(level as u32).layer(layer);
+            return texture(gl, name as u32, &place, hint);
         }
         _ => {}
     }
@@ -339,10 +417,8 @@ fn framebuffer(gl: &Driver, depth: bool, hint: Option<Object>) -> Result<Surface
         "the window is {width}x{height}; skip frames while it is minimised"
     );
     let shape = Shape {
-        size: (width as i32, height as i32),
-        storage,
         multisampled: state.get(SAMPLE_BUFFERS) > 0,
-        rebased: false,
+        ..Shape::private(storage, (width as i32, height as i32), 1)
     };
     Ok(Surface { object: Object::Window, shape })
 }

@@ -6,14 +6,16 @@ use glow::HasContext;
 use smallvec::SmallVec;
 
 use super::context::{Driver, NO_VERSION};
+use super::resource::{Allocation, Object, Surface, lacks_mipmaps};
+use crate::link::texel::Kind;
 
 enum Setting {
     Switch(u32, bool),
     Framebuffer(u32, Option<glow::Framebuffer>),
     Renderbuffer(Option<glow::Renderbuffer>),
     Texture(u32, Option<glow::Texture>),
-    /// Of the 2D texture that is bound at the time.
-    TextureParameter(u32, i32),
+    /// Of the texture that is bound to the target at the time.
+    TextureParameter(u32, u32, i32),
     Buffer(u32, Option<glow::Buffer>),
     PixelStore(u32, i32),
     ActiveTexture(u32),
@@ -141,14 +143,33 @@ impl<'a> State<'a> {
         for &(name, value) in
             &plain[..6 + usize::from(self.gl.has((4, 3), (3, 1), "GL_ARB_stencil_texturing"))]
         {
-            // SAFETY: see above.
-            let old = unsafe { self.gl.get_tex_parameter_i32(glow::TEXTURE_2D, name) };
-            if old != value as i32 {
-                self.change(
-                    Setting::TextureParameter(name, old),
-                    Setting::TextureParameter(name, value as i32),
-                );
-            }
+            self.texture_parameter(glow::TEXTURE_2D, name, value);
+        }
+    }
+
+    fn texture_parameter(&mut self, target: u32, name: u32, value: u32) {
+        // SAFETY: see above.
+        let old = unsafe { self.gl.get_tex_parameter_i32(target, name) };
+        if old != value as i32 {
+            self.change(
+                Setting::TextureParameter(target, name, old),
+                Setting::TextureParameter(target, name, value as i32),
+            );
+        }
+    }
+
+    /// Gives a texture filters that it is complete with, as a copy between images demands. The default
+    /// ones need mipmaps, which a render target seldom has.
+    pub fn complete(&mut self, surface: &Surface) {
+        let Object::Texture { name, target, .. } = surface.object else { return };
+        let is_integer = matches!(surface.shape.storage.kind, Kind::Uint | Kind::Int);
+        let is_mutable = matches!(surface.shape.allocation, Allocation::Mutable { .. });
+        if (is_integer || is_mutable)
+            && self.texture(target, name)
+            && (is_integer || lacks_mipmaps(self.gl, target))
+        {
+            self.texture_parameter(target, glow::TEXTURE_MIN_FILTER, glow::NEAREST);
+            self.texture_parameter(target, glow::TEXTURE_MAG_FILTER, glow::NEAREST);
         }
     }
 
@@ -336,8 +357,8 @@ fn apply(gl: &Driver, state: &Setting) {
                 gl.bind_renderbuffer(glow::RENDERBUFFER, renderbuffer)
             }
             Setting::Texture(target, texture) => gl.bind_texture(target, texture),
-            Setting::TextureParameter(name, value) => {
-                gl.tex_parameter_i32(glow::TEXTURE_2D, name, value)
+            Setting::TextureParameter(target, name, value) => {
+                gl.tex_parameter_i32(target, name, value)
             }
             Setting::Buffer(target, buffer) => gl.bind_buffer(target, buffer),
             Setting::PixelStore(name, value) => gl.pixel_store_i32(name, value),

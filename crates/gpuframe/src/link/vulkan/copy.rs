@@ -28,6 +28,12 @@ impl Part {
         ((self.desc.width >> self.level).max(1), (self.desc.height >> self.level).max(1))
     }
 
+    /// The image's layers, or its slices at this level.
+    pub fn layers(&self) -> u32 {
+        let Self { desc, level, .. } = self;
+        if desc.is(vk::ImageType::TYPE_3D) { (desc.layers >> level).max(1) } else { desc.layers }
+    }
+
     /// The array layer, and the slice.
     pub fn place(&self) -> (u32, i32) {
         if self.desc.is(vk::ImageType::TYPE_3D) { (0, self.layer as i32) } else { (self.layer, 0) }

@@ -182,6 +182,7 @@ impl Function {
         self.cuda.check(&parameters)?;
         links.sort_by_key(|((_, mode), _)| *mode != Mode::Read);
         let (textures, offsets): (Few<_>, Few<_>) = links.into_iter().unzip();
+        textures.iter().try_for_each(|(texture, _)| texture.check_single())?;
         let Some(context) = textures.first().map(|(texture, _)| texture.context()) else {
             bail!(
                 InvalidArgument,
@@ -241,6 +242,7 @@ impl Function {
         for (place, array) in places.iter().zip(&mut self.arrays) {
             let argument = match place.frame.planes[0] {
                 Plane::Array { surface, .. } => surface.expect("shared images can be written"),
+                Plane::Strided(_) => Plane::only_converted(),
                 Plane::Pitched { address, .. } if !place.image => address,
                 Plane::Pitched { address, pitch } => {
                     let pixels = place.frame.desc();

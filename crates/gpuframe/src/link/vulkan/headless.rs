@@ -8,6 +8,7 @@ use ash::vk::Handle;
 
 use super::native::{Adapter, Called, system_loader};
 use super::{DEVICE_EXTENSIONS, IN_QUEUE_EXTENSIONS, Queue, QueueDesc};
+use crate::device::Process;
 use crate::device::cuda::gpus;
 use crate::error::{during, error};
 use crate::link::adapter::by_uuid;
@@ -21,6 +22,7 @@ pub struct Headless {
     queue: Queue,
     desc: QueueDesc,
     handles: Option<Handles>,
+    process: Process,
 }
 
 struct Handles(ash::Instance, Option<ash::Device>);
@@ -105,7 +107,12 @@ impl Headless {
                 .loader(entry.static_fn().get_instance_proc_addr as _)
                 .extensions(&extensions)
                 .timeline_semaphores(true);
-            Ok(Self { queue: Queue::new(&desc)?, desc, handles: Some(handles) })
+            Ok(Self {
+                queue: Queue::new(&desc)?,
+                desc,
+                handles: Some(handles),
+                process: Process::current(),
+            })
         })
     }
 
@@ -122,6 +129,10 @@ impl Headless {
 
 impl Drop for Headless {
     fn drop(&mut self) {
+        if self.process.is_parent() {
+            // What a child freed, the parent would lose.
+            return std::mem::forget((self.queue.clone(), self.handles.take()));
+        }
         // SAFETY: the device is live. Others' commands may use images that closing destroys.
         let _ = self
             .queue

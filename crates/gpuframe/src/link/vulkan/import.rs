@@ -116,6 +116,7 @@ impl Import {
         Ok(Texture::new(
             &context.unwrap_or_else(|| Context::new(Arc::new(Imports), 0, &device)),
             Box::new(link),
+            options,
         ))
     }
 

@@ -29,18 +29,22 @@ pub(super) fn open(queue: &Queue, subject: Subject, options: &LinkOptions) -> Re
     let (context, api) = Vulkan::shared(&queue.0, &pairing.device)?;
     context.enter(|| {
         queue.0.check_open()?;
-        let request = Request { api: &api, subject: &subject, options, device: &pairing.device };
-        let plan = pairing.plan(options, |to_cuda, reasons| request.build(to_cuda, reasons))?;
-        let link = VulkanLink {
-            plan,
-            surface: None,
-            before: None,
-            subject,
-            api,
-            away: None,
-            lingers: false,
-        };
-        Ok(Texture::new(&context, Box::new(link)))
+        Texture::by_layer(&context, options, subject.layers(), |options| {
+            let subject = subject.at_layer(options.layer);
+            let request =
+                Request { api: &api, subject: &subject, options, device: &pairing.device };
+            let plan = pairing.plan(options, |to_cuda, reasons| request.build(to_cuda, reasons))?;
+            let api = api.clone();
+            Ok(VulkanLink {
+                plan,
+                surface: None,
+                before: None,
+                subject,
+                api,
+                away: None,
+                lingers: false,
+            })
+        })
     })
 }
 

@@ -14,6 +14,7 @@ use crate::error::ensure;
 use crate::memory::check_aligned;
 use crate::{FrameDesc, LinkOptions, Result};
 
+#[derive(Clone)]
 pub(super) enum Subject {
     Image {
         image: Image,
@@ -69,11 +70,7 @@ impl Subject {
             "the image has no level {level}; give one below {}",
             desc.levels
         );
-        let layers = if desc.is(vk::ImageType::TYPE_3D) {
-            (desc.layers >> level).max(1)
-        } else {
-            desc.layers
-        };
+        let layers = part.layers();
         ensure!(
             layer < layers,
             InvalidArgument,
@@ -96,6 +93,20 @@ impl Subject {
         );
         let range = (offset, extent(&pixels, offset, buffer.size)?);
         Ok(Self::Buffer { buffer: buffer.clone(), range, pixels })
+    }
+
+    /// The layers or slices that there are to pick from.
+    pub fn layers(&self) -> u32 {
+        self.picture().map_or(1, |(part, _)| part.layers())
+    }
+
+    /// The same resource, at one of its [`layers`](Self::layers).
+    pub fn at_layer(&self, layer: u32) -> Self {
+        let mut subject = self.clone();
+        if let Self::Image { part, .. } = &mut subject {
+            part.layer = layer;
+        }
+        subject
     }
 
     /// The pixels as they are lent, before any option.

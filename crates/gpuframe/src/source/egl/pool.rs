@@ -69,7 +69,11 @@ impl Drop for Release {
 impl Lease {
     /// Makes the stream wait for all that has used the buffer, and stand for it from now on.
     fn join(&self) -> Result<()> {
-        self.stream.queue().map_or(Ok(()), |queue| self.buffer.usage.write_on(queue))
+        let (Some(queue), usage) = (self.stream.queue(), &self.buffer.usage) else { return Ok(()) };
+        if usage.needs_fence() && !queue.gpu.has_capture() {
+            usage.fence(self.stream.device());
+        }
+        usage.write_on(queue)
     }
 }
 

@@ -60,6 +60,7 @@ impl Buffer {
             planes: planes.map(|plane| match plane {
                 Plane::Pitched { address, .. } => address,
                 Plane::Array { array, .. } => array as u64,
+                Plane::Strided(_) => Plane::only_converted(),
             }),
             width,
             height,

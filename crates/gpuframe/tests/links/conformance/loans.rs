@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use gpuframe::{Device, ErrorCode, Format, Frame, Rect, Stream, ops};
+use gpuframe::{Device, ErrorCode, Format, Frame, Rect, Stream, Texture, ops};
 
 use super::ROUTES;
 use crate::bench::{Bench, assert_fails, stall};
@@ -78,6 +78,35 @@ pub fn hand_overs_run_on_the_stream_given<R: Rig>(b: &Bench<R>) {
     });
 }
 
+pub fn hand_overs_follow_the_last_consumer<R: Rig>(b: &Bench<R>) {
+    const LEGACY: usize = 1;
+    let (_, mut texture, picture) = b.common(Common::Fixed, 1);
+    if !b.device.is_cuda() {
+        return;
+    }
+    let lent_on =
+        |texture: &mut Texture| texture.read(|it| Ok(it.stream().as_raw() as usize)).unwrap();
+    let own = b.device.stream();
+    assert_eq!(lent_on(&mut texture), own.as_raw() as usize);
+    // What is made of a snapshot counts too.
+    let image = texture.to_image(Format::Rgba8).unwrap();
+    drop(image.frame().to_tensor(&Picture::spec()).unwrap().export(None).unwrap());
+    assert_eq!(lent_on(&mut texture), LEGACY);
+
+    // The caller could destroy any other stream during a loan, so only our own calls use it.
+    let side = Stream::new(&b.device).unwrap();
+    let tensor = texture.to_tensor(&Picture::spec()).unwrap();
+    drop(tensor.export(&side).unwrap());
+    assert_eq!(lent_on(&mut texture), own.as_raw() as usize);
+    b.assert_reads(&mut texture, &picture, "on the consumer's stream");
+    drop(side);
+    b.assert_reads(&mut texture, &picture, "after that stream's end");
+
+    texture.set_stream(own).unwrap();
+    drop(tensor.export(None).unwrap());
+    assert_eq!(lent_on(&mut texture), own.as_raw() as usize);
+}
+
 pub fn a_failure_or_panic_hands_the_texture_back<R: Rig>(b: &Bench<R>) {
     b.each(ROUTES, |common| {
         let (target, mut texture, picture) = b.common(common, 1);
@@ -122,8 +151,7 @@ pub fn a_new_size_or_format_is_followed<R: Rig>(b: &Bench<R>) {
     let multisampled = [(64, 48), (81, 61), (1, 1)].map(|size| (Multisampled, size, Format::Rgba8));
     for steps in [&plain[..], &multisampled] {
         let target = b.rig.make_blank(b.rig.kind(steps[0].0), SIZE);
-        // A resource that is registered itself cannot be given new storage.
-        let texture = b.noted(b.rig.link(&target, b.options().always_copy()));
+        let texture = b.link(&target);
         let both = std::cell::RefCell::new((target, texture));
         b.each(steps, |&(common, size, format)| {
             let ((target, texture), kind) = (&mut *both.borrow_mut(), b.rig.kind(common));

@@ -111,6 +111,47 @@ pub fn layers_and_levels_of_one_texture_are_lent_together<R: Rig>(b: &Bench<R>) 
     });
 }
 
+pub fn all_layers_are_one_batch<R: Rig>(b: &Bench<R>) {
+    b.each([1, 3], |layers| {
+        let parts = b.rig.make_parts(SIZE, 1, layers);
+        let mut texture = b.noted(b.rig.link(&parts[0].0, b.options().all_layers()));
+        for round in 0..2 {
+            let fill = |(seed, (target, _)): (u32, &(R::Target, _))| {
+                let picture = Picture::noise(RGBA8, SIZE, seed);
+                b.rig.fill(target, &picture);
+                picture
+            };
+            let pictures: Vec<_> = (10 * round..).zip(&parts).map(fill).collect();
+            let batch = texture.to_tensor(&Picture::spec()).unwrap();
+            for (layer, picture) in pictures.iter().enumerate() {
+                picture.assert_in_item(&batch, layer, &format!("layer {layer}"));
+            }
+            let lent = texture.context().read([&mut texture], |frames| Ok(frames.len()));
+            assert_eq!(lent.unwrap(), batch.shape()[0]);
+        }
+        assert!(!texture.is_writable());
+        assert_fails(texture.edit(|_| Ok(())), ErrorCode::ReadOnly, "link the one layer");
+        assert_fails(texture.read(|_| Ok(())), ErrorCode::InvalidArgument, "all layers");
+        assert_fails(texture.to_image(Format::Rgba8), ErrorCode::InvalidArgument, "all layers");
+    });
+}
+
+pub fn tiles_are_a_batch_and_go_back<R: Rig>(b: &Bench<R>) {
+    let (size, spec) = ((3 * 7, 2 * 5), Picture::spec().tiles(3, 2));
+    let picture = Picture::noise(RGBA8, size, 1);
+    let target = b.rig.make(b.rig.kind(Common::Fixed), &picture);
+    let mut texture = b.link(&target);
+    let batch = texture.to_tensor(&spec).unwrap();
+    for tile in 0..6 {
+        let part =
+            Picture::new(RGBA8, (7, 5), |x, y| picture.at(tile % 3 * 7 + x, tile / 3 * 5 + y));
+        part.assert_in_item(&batch, tile as usize, &format!("tile {tile}"));
+    }
+    b.rig.fill(&target, &Picture::noise(RGBA8, size, 2));
+    texture.copy_from_tensor(&batch.view(), &spec).unwrap();
+    b.assert_holds(&target, &picture, "the tiles, written back");
+}
+
 pub fn a_texture_of_another_context_is_refused<R: Rig>(b: &Bench<R>) {
     let other = R::open().unwrap();
     let target = other.make(other.kind(Common::Rgba8), &Picture::noise(RGBA8, SIZE, 2));

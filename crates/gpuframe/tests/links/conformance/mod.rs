@@ -12,8 +12,9 @@ pub mod threads;
 
 use crate::rig::Common;
 
-/// One kind for each sort of route: direct, through a shader, and through a resolve.
-pub const ROUTES: [Common; 3] = [Common::Rgba8, Common::Rgb10a2, Common::Multisampled];
+/// One kind for each sort of route: direct, a plain copy, through a shader, and through a resolve.
+pub const ROUTES: [Common; 4] =
+    [Common::Fixed, Common::Rgba8, Common::Rgb10a2, Common::Multisampled];
 
 /// Makes a `#[test]` of each generic function, run by `shared` or by `alone`.
 macro_rules! stamp {
@@ -61,6 +62,8 @@ macro_rules! suite {
             shared many_textures_make_one_batch,
             shared sources_and_targets_share_a_hand_over,
             shared layers_and_levels_of_one_texture_are_lent_together,
+            shared all_layers_are_one_batch,
+            shared tiles_are_a_batch_and_go_back,
             shared a_texture_of_another_context_is_refused,
             shared one_bad_texture_hands_the_others_back,
         }
@@ -68,6 +71,7 @@ macro_rules! suite {
             shared numbered_frames_are_never_stale,
             shared numbered_writes_are_seen_at_once,
             shared hand_overs_run_on_the_stream_given,
+            shared hand_overs_follow_the_last_consumer,
             shared a_failure_or_panic_hands_the_texture_back,
             shared a_new_size_or_format_is_followed,
             shared a_loan_may_hold_another,

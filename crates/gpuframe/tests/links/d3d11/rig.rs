@@ -167,7 +167,7 @@ impl Rig for D3d {
 
     fn kind(&self, common: Common) -> Kind {
         let id = match common {
-            Common::Rgba8 | Common::Multisampled => DXGI_FORMAT_R8G8B8A8_UNORM,
+            Common::Rgba8 | Common::Fixed | Common::Multisampled => DXGI_FORMAT_R8G8B8A8_UNORM,
             Common::Srgba8 => DXGI_FORMAT_R8G8B8A8_UNORM_SRGB,
             Common::Rgb8 => DXGI_FORMAT_B8G8R8X8_UNORM,
             Common::Gray8 => DXGI_FORMAT_R8_UNORM,

@@ -85,7 +85,7 @@ impl<const MULTITHREADED: bool> Rig for D3d9Rig<MULTITHREADED> {
 
     fn kind(&self, common: Common) -> Kind {
         match common {
-            Common::Rgba8 => (Sort::TargetTexture, RGBA),
+            Common::Rgba8 | Common::Fixed => (Sort::TargetTexture, RGBA),
             // Here sRGB is a render state, not a format.
             Common::Srgba8 => (Sort::TargetSurface, BGRA),
             Common::Rgb8 => (Sort::TargetTexture, BGRX),

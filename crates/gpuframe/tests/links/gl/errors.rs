@@ -80,9 +80,14 @@ pub fn a_deleted_resource_is_an_error<P: Platform>(b: &Bench<P>) {
             ErrorCode::InvalidResource,
             &image.name.to_string(),
         );
-        // The link's private texture goes at once, and is the only thing that may change.
-        let private = usize::from(texture.route().read.gpu_copies > 0);
-        let less = |(sort, count)| (sort, if sort == "Texture" { count - private } else { count });
+        // The link's private texture goes at once, or its view with a framebuffer. Nothing else may change.
+        let is_view = texture.route().read.gpu_copies == 0 && texture.device().is_cuda();
+        let has_texture = is_view || texture.route().read.gpu_copies > 0;
+        let less = |(sort, count)| match sort {
+            "Texture" => (sort, count - usize::from(has_texture)),
+            "Framebuffer" => (sort, count - usize::from(is_view)),
+            _ => (sort, count),
+        };
         let objects: Vec<_> = objects.into_iter().map(less).collect();
         assert_eq!(b.rig.objects(), objects, "binding a deleted name would revive it");
     });

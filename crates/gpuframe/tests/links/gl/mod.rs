@@ -18,6 +18,7 @@ mod hostile;
 mod images;
 mod rig;
 mod samples;
+mod storage;
 mod table;
 mod targets;
 
@@ -41,6 +42,16 @@ macro_rules! gl_suite {
                 shared incomplete_textures_go_both_ways,
                 shared storage_given_anew_each_frame_is_followed,
                 shared a_reused_name_shows_its_own_pixels,
+            }
+            crate::conformance::stamp! { Rig, gl::storage:
+                shared a_replaced_texture_is_never_shown,
+                shared a_renderbuffers_new_storage_is_followed,
+                shared mipmaps_can_be_made_while_linked,
+                shared the_range_of_levels_can_be_set_while_linked,
+                shared fixed_storage_is_lent_itself,
+                shared a_view_shows_its_own_layer,
+                shared a_plain_copy_is_neither_counted_nor_suppressed,
+                shared all_layers_of_any_kind_are_read,
             }
             crate::conformance::stamp! { Rig, gl::samples:
                 shared a_read_resolves_and_a_write_sets_every_sample,

@@ -137,6 +137,7 @@ impl<P: Platform> Rig for GlRig<P> {
     fn kind(&self, common: Common) -> Kind {
         let id = match common {
             Common::Rgba8 => RGBA8,
+            Common::Fixed => return Kind(sized(RGBA8), Place::Stored(TEXTURE_2D)),
             Common::Srgba8 => SRGB8_ALPHA8,
             Common::Rgb8 => RGB8,
             Common::Gray8 => R8,
@@ -191,6 +192,8 @@ impl<P: Platform> Rig for GlRig<P> {
             self.formats().map(|format| Kind(format, Place::Stored(TEXTURE_2D))).collect();
         kinds.extend(places.iter().flat_map(|&place| drawn.map(|id| Kind(sized(id), place))));
         kinds.extend([RGBA8UI, R16UI, RG16I].map(|id| Kind(sized(id), Place::Renderbuffer(0))));
+        let copied = [R8, RGB8, RGBA8, SRGB8_ALPHA8, RGBA8UI, R16UI, R32F, RGBA16F, RGBA32F];
+        kinds.extend(copied.map(|id| Kind(sized(id), Place::Mutable)));
         kinds.extend([RGBA8, DEPTH_COMPONENT24].map(|id| Kind(sized(id), Place::Window)));
         kinds
     }
@@ -203,7 +206,7 @@ impl<P: Platform> Rig for GlRig<P> {
         match (place, format.id) {
             (Place::Mutable | Place::Stored(TEXTURE_2D), id) => match id {
                 R8 | R16 | R32F | RGB8 | RGBA8 | SRGB8_ALPHA8 | RGBA16 | RGBA16F | RGBA32F => {
-                    Some(0)
+                    Some(u32::from(place == Place::Mutable && !P::THROUGH_IMAGES))
                 }
                 RGB10_A2 | R11F_G11F_B10F | RGB16F | RGB565 => Some(1),
                 // An edit keeps a second copy, as a float cannot hold these.
@@ -212,7 +215,6 @@ impl<P: Platform> Rig for GlRig<P> {
                 DEPTH_COMPONENT24 | DEPTH24_STENCIL8 if poses_as_mesa() => None,
                 _ => format.texel.is_depth().then_some(1),
             },
-            (Place::Renderbuffer(0), RGBA8 | RGBA16F) => Some(0),
             (
                 Place::Renderbuffer(_) | Place::Stored(TEXTURE_2D_MULTISAMPLE) | Place::Window,
                 RGBA8 | RGBA16F,

@@ -138,7 +138,7 @@ pub fn incomplete_textures_go_both_ways<P: Platform>(b: &Bench<P>) {
 pub fn storage_given_anew_each_frame_is_followed<P: Platform>(b: &Bench<P>) {
     b.each(FORMATS.map(|id| Kind(sized(id), Place::Mutable)), |kind| {
         let image = b.rig.make_blank(kind, SIZE);
-        let mut texture = b.noted(b.rig.link(&image, b.options().always_copy()));
+        let mut texture = b.link(&image);
         for n in 1..8 {
             let picture = Picture::noise(kind.0.texel, SIZE, n);
             let (bytes, (layout, number)) = (kind.0.encode(&picture), kind.0.transfer());

@@ -145,7 +145,7 @@ impl<const SHARED: bool> Rig for VulkanRig<SHARED> {
     fn kind(&self, common: Common) -> Kind {
         let kind = |format| Kind::new(format, SHARED);
         match common {
-            Common::Rgba8 => kind(F::R8G8B8A8_UNORM),
+            Common::Rgba8 | Common::Fixed => kind(F::R8G8B8A8_UNORM),
             Common::Srgba8 => kind(F::R8G8B8A8_SRGB),
             Common::Rgb8 => Kind { opaque: true, ..kind(F::R8G8B8A8_UNORM) },
             Common::Gray8 => kind(F::R8_UNORM),

@@ -1,0 +1,116 @@
+"""`Convert`. It is a Python class, so that `torch.compile` can see into its calls."""
+
+from __future__ import annotations
+
+import functools
+import json
+import sys
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+
+from ._native import Frame, _Plan
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from typing_extensions import Unpack
+
+    from ._native import Batch, FrameSet, Image, Tensor
+    from ._types import ArrayLike, ImageOptions, Picture, StreamLike, TensorOptions
+
+_Made_co = TypeVar("_Made_co", covariant=True)
+
+
+class Convert(Generic[_Made_co]):
+    """A conversion to keep and call many times, each in one launch. With a `format` it makes
+    images, and else tensors. It can be copied, compared and pickled.
+
+    The steps, in their order, for both:
+
+        crop            (x, y, width, height), upright
+        rotate          0, 90, 180 or 270, clockwise
+        flip            "horizontal" or "vertical"
+        nearest_chroma  True repeats subsampled chroma, as OpenCV does
+        transfer        "auto", "raw", "srgb-to-linear" or "linear-to-srgb"
+        size            (width, height)
+        fit             "stretch" (the default), "cover" or "letterbox"
+        filter          "nearest", "bilinear" (the default), "area", "antialias" or "bicubic"
+        pad             a grey or (r, g, b), from 0 to 255; 114 by default
+
+    For tensors:
+
+        tiles           (columns, rows) first cuts each frame into that many items, row by row
+        dtype           uint8, uint16, float16, bfloat16 or float32 (the default)
+        layout          "chw" (the default) or "hwc", after the batch axis
+        channels        "rgb" (the default), "bgr", "rgba", "bgra" or "gray"
+        mean, std       of (x - mean) / std, where x runs from 0 to 1
+
+    For images: `format`, and the `color` of a new one.
+    """
+
+    __module__ = "gpuframe"
+
+    @overload
+    def __init__(
+        self: Convert[Tensor], format: None = None, **options: Unpack[TensorOptions]
+    ) -> None: ...
+    @overload
+    def __init__(self: Convert[Image], format: str, **options: Unpack[ImageOptions]) -> None: ...
+    def __init__(self, format: str | None = None, **options: Any) -> None:
+        self._plan = _Plan(format, options)
+        # An operator of PyTorch's takes no object of ours, but it takes text.
+        self._json = json.dumps(self.settings, default=vars)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The options that differ from the defaults. `Convert(**settings)` is the same conversion."""
+        return self._plan.settings()
+
+    def run(
+        self,
+        frames: Picture | Sequence[Picture] | Batch | FrameSet,
+        *,
+        out: ArrayLike = None,
+        stream: StreamLike = None,
+    ) -> _Made_co:
+        """Converts a frame, a texture or an array. Calling the `Convert` does the same.
+
+        To a tensor it also takes a batch: an array of four axes, a `batch()`, a rig's set, or a
+        list of pictures of any formats and sizes, whose textures share one hand-over.
+
+        `out` is filled, and the result is it or a view of it. Under `torch.compile`, PyTorch's
+        tensors give one of PyTorch's.
+        """
+        if type(frames) is not Frame and _is_compiling():
+            # The compiler runs an import for real, and this one registers the operator.
+            from . import _torch
+
+            if stream is None and _torch.takes(frames, out):
+                return _torch.convert(frames, self._json, out)  # type: ignore[no-any-return]
+        return self._plan.run(frames, out, stream)  # type: ignore[no-any-return]
+
+    __call__ = run
+
+    def run_back(self, tensor: ArrayLike, target: Picture, *, stream: StreamLike = None) -> None:
+        """The way back: writes a tensor to where `run` would take it from in `target`.
+
+        The tensor has one item, or one for each tile. This undoes the normalisation, the fit, the
+        turn and the crop, and leaves the rest of the target alone.
+        """
+        self._plan.run_back(tensor, target, stream)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Convert, **self.settings), ()
+
+    def __eq__(self, other: object) -> bool:
+        return self._json == other._json if isinstance(other, Convert) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._json)
+
+    def __repr__(self) -> str:
+        options = (f"{name}={value!r}" for name, value in self.settings.items())
+        return f"Convert({', '.join(options)})"
+
+
+def _is_compiling() -> bool:
+    return "torch._dynamo" in sys.modules and sys.modules["torch"].compiler.is_compiling()

@@ -1,0 +1,73 @@
+//! The way back, from a tensor to a frame.
+
+use std::iter::once;
+
+use super::Convert;
+use super::image::Fill;
+use super::pixels::Pixels;
+use super::plan::{Geometry, Recolor, Tone};
+use crate::error::{during, ensure};
+use crate::format::Model;
+use crate::memory::Contents;
+use crate::{FrameMut, Rect, Result, Stream, TensorSpec, TensorView};
+
+impl Convert<TensorSpec> {
+    /// The way back: writes a tensor to where [`run`](Self::run) would take it from. It has one item,
+    /// or one for each of the spec's tiles.
+    ///
+    /// It undoes the normalisation, the transfer, the fit, the turn and the crop, and leaves the
+    /// rest of the frame alone. Any dtype will do; integers are not normalised. Integer targets
+    /// are clamped and rounded. One channel is written as grey, and a tensor without alpha leaves
+    /// the frame's alpha alone.
+    pub fn run_back(&self, tensor: &TensorView, target: &mut FrameMut) -> Result<()> {
+        during("Convert::run_back", || {
+            let stream = self.stream(once(tensor.access), Some(target.frame.access))?;
+            let (all, tiles) = (Pixels::of_tensor(tensor, &self.spec)?, self.spec.tile_count());
+            self.check_shape(tensor, &all, tiles)?;
+            let denormalize = self.denormalization(&all)?;
+            (0..tiles).try_for_each(|index| {
+                let mut tile = target.crop(self.spec.tile(index, target.frame.crop.size())?)?;
+                self.write_item(&stream, (tensor, all.item(index)), denormalize, &mut tile)
+            })
+        })
+    }
+
+    fn denormalization(&self, from: &Pixels) -> Result<Recolor> {
+        let spec = &self.spec;
+        let (mean, std) =
+            if from.codes.is_none() { spec.normalization() } else { ([0.0; 4], [1.0; 4]) };
+        if from.model != Model::Gray {
+            return Ok(Recolor::per_channel(std, mean));
+        }
+        let colours = spec.channels.count().min(3);
+        ensure!(
+            (1..colours).all(|c| (mean[c], std[c]) == (mean[0], std[0])),
+            InvalidArgument,
+            "the tensor has one channel, and the spec a mean or std for each of {}; write it back with \
+             one mean and one std",
+            spec.channels
+        );
+        Ok(Recolor::per_channel([std[0]; 4], [mean[0]; 4]))
+    }
+
+    fn write_item(
+        &self,
+        stream: &Stream,
+        (tensor, mut from): (&TensorView, Pixels),
+        denormalize: Recolor,
+        target: &mut FrameMut,
+    ) -> Result<()> {
+        let (steps, access) = (&self.spec.steps, target.frame.access);
+        let mut to = Pixels::of_frame(&target.frame, true);
+        let Geometry { window, transform } =
+            Geometry::new(&target.frame, steps, from.window.size())?;
+        (from.window, to.window) = (from.window.crop(transform.content()), window);
+        let fill = Fill {
+            before: denormalize,
+            tone: Tone::new(steps.transfer, to.white_nits, None).reversed(),
+            may_keep_alpha: target.contents != Contents::Undefined,
+            ..Fill::new(from, to, Rect::whole(window.size()), steps)
+        };
+        fill.run(stream, (tensor.access, tensor.memory()), (access, target.memory()))
+    }
+}

@@ -1,0 +1,166 @@
+//! A link's pixels during a loan: mapped, imported, or staged in host memory.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{Carrier, Link, Mode};
+use crate::device::cuda::{Queue, Registration};
+use crate::error::ensure;
+use crate::format::MAX_PLANES;
+use crate::memory::{Access, LastConsumer, Planes, Staging};
+use crate::{Frame, FrameDesc, Image, Plane, Result, Stream};
+
+/// A link, and what its loans keep between frames.
+pub(super) struct Slot {
+    pub link: Box<dyn Link>,
+    /// One for each layer of a carrier that CUDA cannot reach.
+    staged: Vec<Staged>,
+    /// Where the layers of any other are.
+    planes: SmallVec<[Planes; 1]>,
+    /// The loan's stream, and the texture's last consumer, for as long as frames may point to them.
+    pub loan: Option<(Stream, Arc<LastConsumer>)>,
+}
+
+/// Where pixels wait on their way through the host: there, and on a GPU.
+struct Staged {
+    desc: FrameDesc,
+    host: Staging,
+    gpu: Option<Image>,
+}
+
+impl Staged {
+    fn new(stream: &Stream, desc: FrameDesc) -> Result<Self> {
+        let host = Staging::new(stream, desc)?;
+        let gpu = stream.device().is_cuda().then(|| Image::unfilled(stream, desc)).transpose()?;
+        Ok(Self { desc, host, gpu })
+    }
+}
+
+impl Slot {
+    pub fn new(link: Box<dyn Link>) -> Self {
+        Self { link, staged: Vec::new(), planes: SmallVec::new(), loan: None }
+    }
+
+    pub fn link_as<L: Link>(&mut self) -> Option<&mut L> {
+        (&mut *self.link as &mut dyn std::any::Any).downcast_mut()
+    }
+
+    /// Brings a pulled carrier that CUDA cannot reach to the stream's device.
+    pub fn stage(&mut self, mode: Mode, stream: &Stream) -> Result<()> {
+        let carrier = self.link.carrier();
+        let (desc, layers) =
+            (carrier.desc, if carrier.goes_through_host() { carrier.layers } else { 0 });
+        self.staged.retain(|staged| staged.desc == desc);
+        self.staged.truncate(layers);
+        while self.staged.len() < layers {
+            self.staged.push(Staged::new(stream, desc)?);
+        }
+        if mode == Mode::Write {
+            return Ok(());
+        }
+        for (layer, Staged { host, gpu, .. }) in self.staged.iter_mut().enumerate() {
+            self.link.read_back_layer(layer, &mut host.image()?.frame_mut())?;
+            gpu.as_mut().map_or(Ok(()), |image| host.send(stream, image))?;
+        }
+        Ok(())
+    }
+
+    /// Finds the pixels of a carrier that is imported, or has just been mapped on `queue`.
+    pub fn locate(&mut self, mode: Mode, queue: &Arc<Queue>) -> Result<()> {
+        let Carrier { desc, registrations, imported, layers, .. } = self.link.carrier();
+        self.planes.clear();
+        self.planes.extend(*imported);
+        if !registrations.is_empty() {
+            for layer in 0..*layers {
+                let planes = mapped_planes(registrations, desc, queue, layer, mode != Mode::Read)?;
+                self.planes.push(planes);
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes changed pixels back to the resource.
+    pub fn write_back(&mut self, mode: Mode, stream: &Stream) -> Result<()> {
+        if let [Staged { host, gpu, .. }] = &mut self.staged[..] {
+            gpu.as_ref().map_or(Ok(()), |image| host.fetch(stream, &image.frame()))?;
+            self.link.upload(&host.image()?.frame())?;
+        }
+        self.link.push(mode == Mode::Edit)
+    }
+
+    /// One for each layer, during a loan.
+    pub fn frames(&mut self) -> impl Iterator<Item = Result<Frame<'_>>> {
+        let (stream, consumer) = self.loan.as_ref().expect("the loan has begun");
+        let desc = self.link.carrier().desc;
+        let staged = self.staged.iter_mut().map(|staged| {
+            let frame = match &staged.gpu {
+                Some(image) => image.frame(),
+                None => staged.host.image()?.frame(),
+            };
+            frame.access.usage().inspect(|usage| usage.set_last_consumer(consumer.clone()));
+            frame.on(stream)
+        });
+        // SAFETY: the planes were checked against the description, and stay mapped until the loan
+        // ends, which the borrow of `self` holds off.
+        let in_place = self.planes.iter().map(move |&planes| unsafe {
+            Ok(Frame::new(desc, planes, Access::of_texture(stream, consumer)))
+        });
+        staged.chain(in_place)
+    }
+}
+
+/// The planes of one layer of mapped registrations.
+fn mapped_planes(
+    registrations: &mut [Registration],
+    desc: &FrameDesc,
+    queue: &Arc<Queue>,
+    layer: usize,
+    writing: bool,
+) -> Result<Planes> {
+    let mut planes = [Plane::NONE; MAX_PLANES];
+    for (index, registration) in registrations.iter_mut().enumerate() {
+        let view = registration.mapped(queue, layer)?;
+        if writing {
+            view.add_surface()?;
+        }
+        planes[index] = Plane::from_array(view, desc, index)?;
+    }
+    Ok(planes)
+}
+
+/// Maps new registrations once, so that a refusal comes while another route can still be taken.
+/// Call it inside [`Api::enter`](super::Api::enter).
+pub(super) fn try_out(
+    registrations: &mut [Registration],
+    desc: &FrameDesc,
+    queue: &Arc<Queue>,
+) -> Result<()> {
+    try_reading(registrations, desc, queue)?
+}
+
+/// As [`try_out`], but a refusal that concerns only writing is the inner result.
+pub(super) fn try_reading(
+    registrations: &mut [Registration],
+    desc: &FrameDesc,
+    queue: &Arc<Queue>,
+) -> Result<Result<()>> {
+    let resources: SmallVec<[_; MAX_PLANES]> =
+        registrations.iter().map(|registration| registration.resource).collect();
+    registrations.iter_mut().try_for_each(Registration::unmap_late)?;
+    // SAFETY: the registrations are live, and their API is usable.
+    unsafe { queue.map(&resources)? };
+    let writable = mapped_planes(registrations, desc, queue, 0, false).and_then(|_| {
+        registrations.iter_mut().enumerate().try_fold(Ok(()), |writable, (plane, registration)| {
+            let view = registration.mapped(queue, 0)?;
+            let size = (view.width * view.texel_bytes, view.height);
+            let fits = size == desc.format.plane_size(plane, desc.width, desc.height);
+            ensure!(fits, Unsupported, "its CUDA array has {} rows of {} bytes", size.1, size.0);
+            Ok(writable.and_then(|()| view.add_surface()))
+        })
+    });
+    // SAFETY: as above.
+    let unmapped = unsafe { queue.unmap(&resources) };
+    registrations.iter_mut().for_each(|registration| registration.is_mapped = unmapped.is_err());
+    unmapped.and(writable)
+}
