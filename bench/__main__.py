@@ -13,7 +13,11 @@ from . import command, row, table, worker
 
 # The graph is last, since a capture that fails can leave its stream capturing.
 GPU = ["copy", "nv12", "rgb", "antialias", "bicubic", "one_rgb", "one_nv12", "graph"]
-PARTS = ["gpu", *command.SECTIONS, "cpu"]
+PYTHON: dict[str, list[worker.Task]] = {
+    "arrays": [("arrays", name) for name in ("nhwc", "nchw", "small")],
+    "python-loops": [("loops", "run", storage) for storage in ("immutable", "mutable")],
+}
+PARTS = ["gpu", *PYTHON, *command.SECTIONS, "cpu"]
 
 
 def parts(text: str) -> list[str]:
@@ -45,6 +49,8 @@ def main() -> int:
             rows += worker.run(on_gpu, cores)
         elif part not in args.only:
             continue
+        elif part in PYTHON:
+            rows += worker.run(PYTHON[part], cores)
         elif part == "cpu":
             for count in sorted({1, len(cores)}):
                 rows += worker.run(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from .row import Row, failed
+from .row import Row, beside_floor, beside_host, failed
 
 # How much a frame may cost more than in any smaller batch, for time to count as linear.
 LINEAR = 1.1
@@ -56,6 +56,16 @@ def hand_over(api: str, name: str, figures: Figures) -> Iterator[Row]:
         yield row
 
 
+def loop(stage: str, name: str, figures: Figures) -> Iterator[Row]:
+    for cadence in (1, 16):
+        key, work = f"loop.{stage}.{cadence}", f"Rust, {name}, waiting every {cadence}"
+        yield beside_floor(key, work, figures[key], figures[f"{key}.floor"])
+        if f"{key}.host" in figures.values:
+            yield beside_host(key, work, figures[key], figures[f"{key}.host"])
+            back = f"{key}.back"
+            yield beside_floor(back, f"{work}, and back", figures[back], figures[f"{back}.floor"])
+
+
 def copy(figures: Figures) -> Iterator[Row]:
     yield Row("batch.copy", "A device copy, from Rust", figures["batch.copy"], "GB/s")
 
@@ -88,6 +98,17 @@ def under(key: str, work: str, limit: float, unit: str, figures: Figures) -> Ite
 
 
 SECTIONS: dict[str, list[Reader]] = {
+    "loops": [
+        partial(loop, "gl", "OpenGL"),
+        partial(loop, "gl_mutable", "mutable OpenGL"),
+        partial(loop, "egl", "an EGL image"),
+        partial(loop, "vulkan", "shared Vulkan"),
+        partial(loop, "vulkan_ordinary", "ordinary Vulkan"),
+        partial(loop, "wgpu", "shared wgpu"),
+        partial(loop, "wgpu_ordinary", "ordinary wgpu"),
+        partial(loop, "feed", "a feed"),
+        partial(loop, "egl_stream", "an EGL stream"),
+    ],
     "npp": [
         partial(beside_npp, "npp.nv12_to_tensor", "One NV12 frame, from Rust", 5),
         partial(beside_npp, "npp.bgra8_to_bgr8", "4K BGRA to BGR", 1),

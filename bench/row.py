@@ -50,6 +50,15 @@ class Row:
         return "FAILED" if self.failure else {True: "met", False: "missed", None: ""}[self.met]
 
 
+def beside_floor(key: str, work: str, ours: float, floor: float) -> Row:
+    """A whole loop, against the same on one stream."""
+    return Row(key, work, ours, "us", "its floor", floor).aim(100 / 105, "within 5%")
+
+
+def beside_host(key: str, work: str, ours: float, host: float) -> Row:
+    return Row(f"{key}.host", work, ours, "us", "the CPU route", host).aim(2.5)
+
+
 def failed(key: str, work: str, error: BaseException) -> Row:
     return Row(key, work, error=f"{type(error).__name__}: {error}")
 

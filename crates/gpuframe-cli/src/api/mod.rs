@@ -19,6 +19,8 @@ use anyhow::{Result, bail};
 use gpuframe::{Device, ErrorCode, Format, Frame, ImageSpec, LinkOptions, Texture, Transfer, ops};
 
 pub use cube::Layer;
+#[cfg(not(windows))]
+pub use gl::link_image;
 
 use crate::console;
 use crate::device::DeviceChoice;

@@ -1,6 +1,6 @@
 //! Baselines made with the CUDA driver alone, so that none of the library's cost is in them.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 
 use anyhow::{Result, ensure};
 use libloading::Library;
@@ -54,10 +54,10 @@ impl Driver {
     /// push and pop it for itself.
     pub fn with_context<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         // SAFETY: the context is retained.
-        unsafe { call!(self, cuCtxSetCurrent(self.context)) };
+        unsafe { call!(self, cuCtxPushCurrent_v2(self.context)) };
         let value = work();
-        // SAFETY: null unbinds it.
-        unsafe { call!(self, cuCtxSetCurrent(0)) };
+        // SAFETY: the out-pointer may be null.
+        unsafe { call!(self, cuCtxPopCurrent_v2(0)) };
         value
     }
 
@@ -94,10 +94,80 @@ impl Driver {
     /// `resource` is from [`register`](Self::register), and `stream` is a stream.
     pub unsafe fn map_and_unmap(&self, resource: usize, stream: *mut c_void) -> Result<()> {
         // SAFETY: the caller's promise.
+        unsafe { self.map(resource, stream).and_then(|()| self.unmap(resource, stream)) }
+    }
+
+    /// # Safety
+    /// As for [`map_and_unmap`](Self::map_and_unmap).
+    pub unsafe fn map(&self, resource: usize, stream: *mut c_void) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { call!(self, cuGraphicsMapResources(1, &raw const resource, stream)) };
+        Ok(())
+    }
+
+    /// # Safety
+    /// As for [`map_and_unmap`](Self::map_and_unmap).
+    pub unsafe fn unmap(&self, resource: usize, stream: *mut c_void) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { call!(self, cuGraphicsUnmapResources(1, &raw const resource, stream)) };
+        Ok(())
+    }
+
+    /// A non-blocking stream, which is never destroyed.
+    pub fn stream(&self) -> Result<*mut c_void> {
+        let mut stream = std::ptr::null_mut();
+        // SAFETY: the out-pointer is valid.
+        unsafe { call!(self, cuStreamCreate(&raw mut stream, 1)) };
+        Ok(stream)
+    }
+
+    /// Waits for every stream.
+    pub fn synchronize(&self) -> Result<()> {
+        // SAFETY: it takes nothing.
+        unsafe { call!(self, cuCtxSynchronize()) };
+        Ok(())
+    }
+
+    /// A kernel, which is never unloaded.
+    pub fn load(&self, ptx: &CStr, name: &CStr) -> Result<usize> {
+        let (mut module, mut function) = (0_usize, 0_usize);
+        // SAFETY: the strings are whole, and the out-pointers are valid.
         unsafe {
-            call!(self, cuGraphicsMapResources(1, &raw const resource, stream));
-            call!(self, cuGraphicsUnmapResources(1, &raw const resource, stream));
+            call!(self, cuModuleLoadData(&raw mut module, ptx.as_ptr()));
+            call!(self, cuModuleGetFunction(&raw mut function, module, name.as_ptr()));
         }
+        Ok(function)
+    }
+
+    /// # Safety
+    /// `function` is from [`load`](Self::load), and takes one address, which that many threads may use.
+    pub unsafe fn launch(
+        &self,
+        function: usize,
+        (blocks, threads): (usize, usize),
+        address: *mut u8,
+        stream: *mut c_void,
+    ) -> Result<()> {
+        let arguments = [&raw const address];
+        // SAFETY: the caller's promise.
+        unsafe {
+            call!(
+                self,
+                cuLaunchKernel(
+                    function,
+                    blocks,
+                    1,
+                    1,
+                    threads,
+                    1,
+                    1,
+                    0,
+                    stream,
+                    arguments.as_ptr(),
+                    0
+                )
+            )
+        };
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
-use glow::HasContext;
+use glow::{HasContext, RGBA, RGBA8, TEXTURE_2D, UNSIGNED_BYTE};
 use gpuframe::gl::{Headless, HeadlessOptions};
 use gpuframe::{
     Convert, Device, Format, FrameDesc, Image, Kernel, LinkOptions, TensorSpec, Texture,
@@ -22,7 +22,7 @@ const PER_PIXEL: &str = "float4 dim(float4 c, gf::Pixel at, float gain) {
 
 /// Every GL call here is sound because the headless context is current, and passes no pointer
 /// but a slice of the texture's own size.
-struct Scene<'a> {
+pub struct Scene<'a> {
     gl: glow::Context,
     size: Size,
     device: &'a Device,
@@ -31,31 +31,55 @@ struct Scene<'a> {
 
 /// An RGBA8 texture, and a framebuffer that draws to it.
 #[derive(Clone, Copy)]
-struct Target(glow::Texture, glow::Framebuffer);
+pub struct Target(pub glow::Texture, glow::Framebuffer);
+
+#[derive(Clone, Copy)]
+pub enum Storage {
+    Immutable,
+    Mutable,
+}
 
 impl<'a> Scene<'a> {
     /// It is for use while the context lives.
-    fn new(context: &Headless, size: Size, device: &'a Device) -> Result<Self> {
+    pub fn new(context: &Headless, size: Size, device: &'a Device) -> Result<Self> {
         // SAFETY: the context is current.
         let gl = unsafe { glow::Context::from_loader_function(|name| context.proc_address(name)) };
         let convert = Convert::new(TensorSpec::letterbox(640, 640).f16())?;
         Ok(Self { gl, size, device, convert })
     }
 
-    fn target(&self) -> Result<Target> {
+    pub fn target(&self, storage: Storage) -> Result<Target> {
         let (gl, Size { width, height }) = (&self.gl, self.size);
         // SAFETY: see `Scene`.
         unsafe {
             let (texture, framebuffer) = (gl.create_texture(), gl.create_framebuffer());
             let target =
                 Target(texture.map_err(|e| anyhow!(e))?, framebuffer.map_err(|e| anyhow!(e))?);
-            gl.bind_texture(glow::TEXTURE_2D, Some(target.0));
-            gl.tex_storage_2d(glow::TEXTURE_2D, 1, glow::RGBA8, width as i32, height as i32);
+            gl.bind_texture(TEXTURE_2D, Some(target.0));
+            let (width, height) = (width as i32, height as i32);
+            match storage {
+                Storage::Immutable => gl.tex_storage_2d(TEXTURE_2D, 1, RGBA8, width, height),
+                Storage::Mutable => {
+                    let (internal, none) = (RGBA8 as i32, glow::PixelUnpackData::Slice(None));
+                    gl.tex_image_2d(
+                        TEXTURE_2D,
+                        0,
+                        internal,
+                        width,
+                        height,
+                        0,
+                        RGBA,
+                        UNSIGNED_BYTE,
+                        none,
+                    );
+                    gl.tex_parameter_i32(TEXTURE_2D, glow::TEXTURE_MIN_FILTER, glow::LINEAR as i32);
+                }
+            }
             gl.bind_framebuffer(glow::FRAMEBUFFER, Some(target.1));
             gl.framebuffer_texture_2d(
                 glow::FRAMEBUFFER,
                 glow::COLOR_ATTACHMENT0,
-                glow::TEXTURE_2D,
+                TEXTURE_2D,
                 Some(target.0),
                 0,
             );
@@ -64,8 +88,8 @@ impl<'a> Scene<'a> {
         }
     }
 
-    fn linked(&self) -> Result<(Target, Texture)> {
-        let target = self.target()?;
+    pub fn linked(&self, storage: Storage) -> Result<(Target, Texture)> {
+        let target = self.target(storage)?;
         // SAFETY: the texture is ours, and only this link hands it over.
         Ok((target, unsafe {
             gpuframe::gl::link_with(target.0.0.get(), &LinkOptions::new().device(self.device))?
@@ -73,7 +97,7 @@ impl<'a> Scene<'a> {
     }
 
     /// A new colour each time, so that the driver cannot skip the clear.
-    fn clear(&self, target: Target) {
+    pub fn clear(&self, target: Target) {
         // SAFETY: see `Scene`.
         unsafe {
             self.gl.bind_framebuffer(glow::FRAMEBUFFER, Some(target.1));
@@ -82,20 +106,22 @@ impl<'a> Scene<'a> {
         }
     }
 
-    fn read_pixels(&self, pixels: &mut [u8]) {
+    pub fn copy(&self, Target(from, _): Target, Target(to, _): Target) {
+        let (width, height) = (self.size.width as i32, self.size.height as i32);
+        // SAFETY: see `Scene`.
+        unsafe {
+            self.gl.copy_image_sub_data(
+                from, TEXTURE_2D, 0, 0, 0, 0, to, TEXTURE_2D, 0, 0, 0, 0, width, height, 1,
+            )
+        };
+    }
+
+    pub fn read_pixels(&self, pixels: &mut [u8]) {
         let (Size { width, height }, pixels) =
             (self.size, glow::PixelPackData::Slice(Some(pixels)));
         // SAFETY: see `Scene`.
         unsafe {
-            self.gl.read_pixels(
-                0,
-                0,
-                width as i32,
-                height as i32,
-                glow::RGBA,
-                glow::UNSIGNED_BYTE,
-                pixels,
-            )
+            self.gl.read_pixels(0, 0, width as i32, height as i32, RGBA, UNSIGNED_BYTE, pixels)
         };
     }
 
@@ -110,7 +136,7 @@ impl<'a> Scene<'a> {
         self.wait().and(samples)
     }
 
-    fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         self.size.width as usize * self.size.height as usize * 4
     }
 
@@ -139,7 +165,8 @@ pub fn hand_over(
 ) -> Result<()> {
     let context = Headless::with(&HeadlessOptions::new().device(device))?;
     let scene = Scene::new(&context, size, device)?;
-    let ((target, mut texture), bare) = (scene.linked()?, scene.target()?);
+    let ((target, mut texture), bare) =
+        (scene.linked(Storage::Immutable)?, scene.target(Storage::Immutable)?);
     let resource =
         driver.map(|driver| driver.with_context(|| driver.register(bare.0))).transpose()?;
     let mut host = vec![0; scene.bytes()];
@@ -181,7 +208,8 @@ fn one(
     driver: Option<&Driver>,
     report: &mut Report,
 ) -> Result<()> {
-    let ((target, mut texture), bare) = (scene.linked()?, scene.target()?);
+    let ((target, mut texture), bare) =
+        (scene.linked(Storage::Immutable)?, scene.target(Storage::Immutable)?);
     let texture = std::cell::RefCell::new(&mut texture);
     let stream = scene.device.stream().as_raw();
     let mut ours = || {
@@ -301,7 +329,9 @@ fn one(
 }
 
 fn eight(scene: &Scene, report: &mut Report) -> Result<()> {
-    let set = || -> Result<(Vec<_>, Vec<_>)> { (0..8).map(|_| scene.linked()).collect() };
+    let set = || -> Result<(Vec<_>, Vec<_>)> {
+        (0..8).map(|_| scene.linked(Storage::Immutable)).collect()
+    };
     let ((singles, mut alone), (grouped, mut together)) = (set()?, set()?);
     let context = together[0].context();
     let mut one_by_one = || {

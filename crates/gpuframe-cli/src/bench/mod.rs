@@ -9,6 +9,7 @@ mod frames;
 mod fresh;
 mod gl;
 mod hand_over;
+mod loops;
 mod npp;
 mod ops;
 mod pay;
@@ -30,6 +31,7 @@ use crate::device::DeviceChoice;
 use crate::op::Op;
 use crate::options::Size;
 use driver::Driver;
+use loops::Loops;
 use report::Report;
 
 #[derive(clap::Args)]
@@ -65,6 +67,8 @@ pub struct Args {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Section {
+    /// Whole loops from a texture or a source to a model, beside bare calls and the CPU route
+    Loops,
     /// Textures to tensors, edits, rings and EGL cameras
     Textures,
     /// The hand-over alone, beside its bare floor
@@ -95,6 +99,7 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<()> {
     }
     let driver = device.ordinal().map(Driver::open).transpose()?;
     let (mut report, mut failed) = (Report::new(&device), Vec::new());
+    let apis = args.api.as_ref().map_or(Api::ALL, std::slice::from_ref);
     let chosen = |section: &&Section| args.only.is_empty() || args.only.contains(section);
     for &section in Section::value_variants().iter().filter(chosen) {
         let name = section.to_possible_value().expect("none is skipped").get_name().to_owned();
@@ -108,8 +113,25 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<()> {
         let (driver, report) = (driver.as_ref(), &mut report);
         let gpu = || driver.ok_or_else(|| anyhow!(Absent("it needs CUDA".into())));
         let timed = match section {
+            Section::Loops => {
+                gpu().and_then(|gpu| Loops::new(args.size, &device, gpu)).map(|loops| {
+                    for &api in apis {
+                        settle(
+                            format!("{api} in {name}"),
+                            args.api.is_some(),
+                            loops.on_api(api, report),
+                        );
+                    }
+                    if args.api.is_none() {
+                        settle(format!("a feed in {name}"), false, loops.feed(report));
+                        #[cfg(not(windows))]
+                        settle(format!("an EGL stream in {name}"), false, loops.egl_stream(report));
+                        settle(format!("a window in {name}"), false, loops.window(report));
+                    }
+                })
+            }
             Section::Textures | Section::HandOvers => {
-                for &api in args.api.as_ref().map_or(Api::ALL, std::slice::from_ref) {
+                for &api in apis {
                     let timed = on_api(api, section, args, &device, driver, report);
                     settle(format!("{api} in {name}"), args.api.is_some(), timed);
                 }
@@ -157,10 +179,13 @@ fn on_api(
         #[cfg(feature = "wgpu")]
         Api::Wgpu => wgpu::run(size, device, report),
         #[cfg(windows)]
-        Api::D3d11 | Api::D3d9 if args.api.is_none() => Ok(()),
-        #[cfg(windows)]
-        Api::D3d11 | Api::D3d9 => anyhow::bail!("{api} has no benchmark; doctor times its routes"),
+        Api::D3d11 | Api::D3d9 => Err(no_benchmark(api)),
     }
+}
+
+#[cfg(windows)]
+fn no_benchmark(api: Api) -> anyhow::Error {
+    anyhow!(Absent(format!("{api} has no benchmark; doctor times its routes")))
 }
 
 fn is_absent(error: &anyhow::Error) -> bool {

@@ -63,9 +63,22 @@ impl<'a> Semaphore<'a> {
         }
     }
 
-    /// Has the queue signal, `stream` do `between` after that and the queue wait for it, and waits for
-    /// the stream. `submit` makes one submission.
+    /// A [`hand_over`](Self::hand_over), and a wait for the stream.
     pub fn round_trip(
+        &self,
+        stream: &Stream,
+        submit: impl Fn(vk::Semaphore, Leg) -> Result<()>,
+        between: &dyn Fn() -> Result<()>,
+    ) -> Result<()> {
+        self.driver.with_context(|| {
+            self.hand_over(stream, submit, between)?;
+            Ok(stream.synchronize()?)
+        })
+    }
+
+    /// Has the queue signal, `stream` do `between` after that, and the queue wait for it. `submit` makes
+    /// one submission.
+    pub fn hand_over(
         &self,
         stream: &Stream,
         submit: impl Fn(vk::Semaphore, Leg) -> Result<()>,
@@ -78,8 +91,7 @@ impl<'a> Semaphore<'a> {
             driver.wait_for(self.cuda, last + 1, stream.as_raw())?;
             between()?;
             driver.signal(self.cuda, last + 2, stream.as_raw())?;
-            submit(self.vulkan, Leg::Wait(last + 2))?;
-            Ok(stream.synchronize()?)
+            submit(self.vulkan, Leg::Wait(last + 2))
         })
     }
 }
@@ -94,7 +106,7 @@ impl Drop for Semaphore<'_> {
     }
 }
 
-/// One leg on a Vulkan queue. The commands go with the signal.
+/// One leg on a Vulkan queue: the commands and then the signal, or the wait and then the commands.
 pub fn submit(
     gpu: &Gpu,
     commands: &[vk::CommandBuffer],
@@ -103,12 +115,12 @@ pub fn submit(
 ) -> Result<()> {
     let (Leg::Signal(value) | Leg::Wait(value)) = leg;
     let (semaphores, value) = ([semaphore], [value]);
-    let (info, values) = (vk::SubmitInfo::default(), vk::TimelineSemaphoreSubmitInfo::default());
+    let info = vk::SubmitInfo::default().command_buffers(commands);
+    let values = vk::TimelineSemaphoreSubmitInfo::default();
     let (info, mut values) = match leg {
-        Leg::Signal(_) => (
-            info.command_buffers(commands).signal_semaphores(&semaphores),
-            values.signal_semaphore_values(&value),
-        ),
+        Leg::Signal(_) => {
+            (info.signal_semaphores(&semaphores), values.signal_semaphore_values(&value))
+        }
         Leg::Wait(_) => (
             info.wait_semaphores(&semaphores)
                 .wait_dst_stage_mask(&[vk::PipelineStageFlags::ALL_COMMANDS]),

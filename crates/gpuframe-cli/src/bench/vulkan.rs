@@ -11,25 +11,25 @@ use gpuframe::{
 
 use super::driver::Driver;
 use super::report::Report;
-use super::semaphore::{Semaphore, submit};
+use super::semaphore::{Leg, Semaphore, submit};
 use super::timing::{median, microseconds, race, time};
 use crate::api::vulkan::{INVERT, Picture, Sharing, Vulkan, invert};
 use crate::api::{Graphics, Surface};
 use crate::options::Size;
 
-struct Scene<'a> {
-    api: Vulkan,
-    device: &'a Device,
+pub struct Scene<'a> {
+    pub api: Vulkan,
+    pub device: &'a Device,
 }
 
 /// An RGBA8 image, and the commands that clear it.
-struct Target {
-    picture: Picture,
-    clear: vk::CommandBuffer,
+pub struct Target {
+    pub picture: Picture,
+    pub clear: vk::CommandBuffer,
 }
 
 impl Scene<'_> {
-    fn target(&self, size: Size, sharing: Sharing) -> Result<Target> {
+    pub fn target(&self, size: Size, sharing: Sharing) -> Result<Target> {
         let (gpu, picture) = (&self.api.0, Picture::new(&self.api, size, Format::Rgba8, sharing)?);
         let colour = vk::ClearColorValue { float32: [fastrand::f32(), 0.5, 0.25, 1.0] };
         // SAFETY: the image is live and in that layout.
@@ -45,7 +45,7 @@ impl Scene<'_> {
         Ok(Target { picture, clear })
     }
 
-    fn linked(&self, size: Size, sharing: Sharing) -> Result<(Target, Texture)> {
+    pub fn linked(&self, size: Size, sharing: Sharing) -> Result<(Target, Texture)> {
         let target = self.target(size, sharing)?;
         let texture = target.picture.link(&LinkOptions::new().device(self.device))?;
         Ok((target, texture))
@@ -120,7 +120,9 @@ fn one(scene: &Scene, size: Size, driver: Option<&Driver>, report: &mut Report) 
         driver.map(|driver| Semaphore::new(&gpu.instance, &gpu.device, driver)).transpose()?;
     let trip = |between: &dyn Fn() -> Result<()>| match &semaphore {
         Some(semaphore) => {
-            semaphore.round_trip(stream, |it, leg| submit(gpu, &[bare.clear], it, leg), between)
+            let clear = [bare.clear];
+            let first = |leg| if matches!(leg, Leg::Signal(_)) { &clear[..] } else { &[] };
+            semaphore.round_trip(stream, |it, leg| submit(gpu, first(leg), it, leg), between)
         }
         None => gpu.submit(bare.clear).and_then(|()| gpu.wait()).and_then(|()| between()),
     };

@@ -11,6 +11,8 @@ use anyhow::{Result, bail};
 use glow::HasContext;
 use gpuframe::gl::{Headless, HeadlessOptions};
 use gpuframe::{Device, Format, Frame};
+#[cfg(not(windows))]
+pub use image::link_image;
 
 use super::{Graphics, Scene, Specimen, Surface};
 use crate::options::Size;

@@ -90,7 +90,7 @@ impl Surface for Plain {
     fn link(&self, options: &LinkOptions) -> gpuframe::Result<gpuframe::Texture> {
         #[cfg(not(windows))]
         if self.api.uses_images {
-            return self.api.link_image(self.name, options);
+            return super::link_image(&self.api.headless, self.name, options);
         }
         // SAFETY: only this thread uses the context, so nothing touches it during a hand-over.
         unsafe { link_with(self.name.0.get(), options) }

@@ -6,7 +6,7 @@ use gpuframe::vulkan::{Arg, Function, Image, ImageDesc};
 use gpuframe::{Dispatch, Format, Frame, Grid, LinkOptions, Texture, ops};
 use vk::ImageUsageFlags as Usage;
 
-use super::Vulkan;
+use super::{Gpu, Vulkan};
 use crate::api::{Surface, four_channels};
 use crate::options::Size;
 
@@ -119,6 +119,46 @@ impl Picture {
         ))
     }
 
+    /// Commands that copy it to a picture of the same size and format.
+    pub fn copy_to(&self, other: &Self) -> Result<vk::CommandBuffer> {
+        let (gpu, whole, layout) = (&self.api.0, self.region(), vk::ImageLayout::GENERAL);
+        let region = vk::ImageCopy::default()
+            .src_subresource(whole.image_subresource)
+            .dst_subresource(whole.image_subresource)
+            .extent(whole.image_extent);
+        // SAFETY: see `mod.rs`.
+        gpu.record(|commands| unsafe {
+            gpu.device.cmd_copy_image(
+                commands,
+                self.handle(),
+                layout,
+                other.handle(),
+                layout,
+                &[region],
+            )
+        })
+    }
+
+    pub fn reader(&self) -> Result<Reader<'_>> {
+        let (gpu, desc, layout) = (&*self.api.0, self.image.desc(), vk::ImageLayout::GENERAL);
+        let (row, rows) = self.format.plane_size(0, desc.width, desc.height);
+        let (to, mapped) = gpu.host_buffer(&vec![0; row * rows])?;
+        let commands = gpu.record(|commands| {
+            // SAFETY: see `mod.rs`.
+            unsafe {
+                gpu.device.cmd_copy_image_to_buffer(
+                    commands,
+                    self.handle(),
+                    layout,
+                    to,
+                    &[self.region()],
+                )
+            };
+            gpu.barrier(commands, &[]);
+        })?;
+        Ok(Reader { gpu, commands, pixels: std::ptr::slice_from_raw_parts(mapped, row * rows) })
+    }
+
     fn region(&self) -> vk::BufferImageCopy {
         let ImageDesc { width, height, .. } = *self.image.desc();
         let layers = vk::ImageSubresourceLayers::default()
@@ -129,6 +169,22 @@ impl Picture {
             height,
             depth: 1,
         })
+    }
+}
+
+/// Copies a picture to host memory, any number of times.
+pub struct Reader<'a> {
+    gpu: &'a Gpu,
+    commands: vk::CommandBuffer,
+    pixels: *const [u8],
+}
+
+impl Reader<'_> {
+    pub fn read<T>(&self, work: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+        self.gpu.submit(self.commands)?;
+        self.gpu.wait()?;
+        // SAFETY: the mapping lasts as long as the device, and the copy is done.
+        work(unsafe { &*self.pixels })
     }
 }
 
@@ -167,22 +223,7 @@ impl Surface for Picture {
     }
 
     fn pixels(&self) -> Result<Vec<u8>> {
-        let (gpu, desc) = (&self.api.0, self.image.desc());
-        let (row, rows) = self.format.plane_size(0, desc.width, desc.height);
-        let (to, mapped) = gpu.host_buffer(&vec![0; row * rows])?;
-        // SAFETY: see `mod.rs`; the mapping has that many bytes, and the copy is done.
-        unsafe {
-            gpu.run(|commands| {
-                gpu.device.cmd_copy_image_to_buffer(
-                    commands,
-                    self.handle(),
-                    vk::ImageLayout::GENERAL,
-                    to,
-                    &[self.region()],
-                )
-            })?;
-            Ok(std::slice::from_raw_parts(mapped, row * rows).into())
-        }
+        self.reader()?.read(|pixels| Ok(pixels.into()))
     }
 
     fn finish(&self) {

@@ -88,6 +88,24 @@ impl Picture {
         self.format.plane_size(0, self.texture.width(), 1).0
     }
 
+    /// Submits a copy to a picture of the same size and format.
+    pub fn copy_to(&self, other: &Self) {
+        let (from, to) = (self.texture.as_image_copy(), other.texture.as_image_copy());
+        self.api.submit(|encoder| encoder.copy_texture_to_texture(from, to, self.texture.size()));
+    }
+
+    pub fn reader(&self) -> Result<Reader<'_>> {
+        let pitch = self.row().next_multiple_of(COPY_BYTES_PER_ROW_ALIGNMENT as usize);
+        let size = pitch as u64 * u64::from(self.texture.height());
+        ensure!(
+            size <= self.api.device.limits().max_buffer_size,
+            "wgpu cannot read back {size} bytes; use a smaller picture"
+        );
+        let usage = BufferUsages::COPY_DST | BufferUsages::MAP_READ;
+        let desc = BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        Ok(Reader { picture: self, buffer: self.api.device.create_buffer(&desc), pitch })
+    }
+
     /// Submits a pass that begins with a clear.
     pub fn render(&self, background: Option<[f32; 4]>, draw: impl FnOnce(&mut RenderPass)) {
         let clear = background.map(|it| it.map(f64::from)).map(|[r, g, b, a]| Color { r, g, b, a });
@@ -108,45 +126,43 @@ impl Picture {
     }
 }
 
+/// Copies a picture to host memory, any number of times.
+pub struct Reader<'a> {
+    picture: &'a Picture,
+    buffer: Buffer,
+    pitch: usize,
+}
+
+impl Reader<'_> {
+    /// Lends the rows, which are padded.
+    pub fn read<T>(&self, work: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+        let (Picture { api, texture, .. }, buffer) = (self.picture, &self.buffer);
+        let layout =
+            TexelCopyBufferLayout { bytes_per_row: Some(self.pitch as u32), ..Default::default() };
+        api.submit(|encoder| {
+            let to = TexelCopyBufferInfo { buffer, layout };
+            encoder.copy_texture_to_buffer(texture.as_image_copy(), to, texture.size())
+        });
+        // If mapping fails, so does asking for the range.
+        buffer.map_async(MapMode::Read, .., drop);
+        api.wait()?;
+        let value = work(&buffer.get_mapped_range(..)?);
+        buffer.unmap();
+        value
+    }
+}
+
 impl api::Surface for Picture {
     fn link(&self, options: &LinkOptions) -> gpuframe::Result<gpuframe::Texture> {
         gpuframe_wgpu::link_with(&self.texture, &options.clone().format(self.format))
     }
 
     fn pixels(&self) -> Result<Vec<u8>> {
-        let pitch = self.row().next_multiple_of(COPY_BYTES_PER_ROW_ALIGNMENT as usize);
-        let (size, usage) = (
-            pitch as u64 * u64::from(self.texture.height()),
-            BufferUsages::COPY_DST | BufferUsages::MAP_READ,
-        );
-        ensure!(
-            size <= self.api.device.limits().max_buffer_size,
-            "wgpu cannot read back {size} bytes; use a smaller picture"
-        );
-        let buffer = &self.api.device.create_buffer(&BufferDescriptor {
-            label: None,
-            size,
-            usage,
-            mapped_at_creation: false,
-        });
-        let layout =
-            TexelCopyBufferLayout { bytes_per_row: Some(pitch as u32), ..Default::default() };
-        self.api.submit(|encoder| {
-            encoder.copy_texture_to_buffer(
-                self.texture.as_image_copy(),
-                TexelCopyBufferInfo { buffer, layout },
-                self.texture.size(),
-            )
-        });
-        // If mapping fails, so does asking for the range.
-        buffer.map_async(MapMode::Read, .., drop);
-        self.api.wait()?;
-        Ok(buffer
-            .get_mapped_range(..)?
-            .chunks(pitch)
-            .map(|row| &row[..self.row()])
-            .collect::<Vec<_>>()
-            .concat())
+        let reader = self.reader()?;
+        let packed = |rows: &[u8]| {
+            rows.chunks(reader.pitch).flat_map(|row| &row[..self.row()]).copied().collect()
+        };
+        reader.read(|rows| Ok(packed(rows)))
     }
 
     fn finish(&self) {
