@@ -113,8 +113,10 @@ fn to_tensors(sources: &[Placed], size: (u32, u32)) {
 
 fn to_frames(device: &Device, source: &Placed, kind: (Format, Storage), size: (u32, u32)) {
     let twin = source.on_host();
-    let [same, _, uneven, ..] = outputs(size);
-    for (filter, to) in [(FILTERS[0], same), (FILTERS[0], uneven), (FILTERS[1], uneven)] {
+    let [same, _, uneven, more, _] = outputs(size);
+    for (filter, to) in
+        [(FILTERS[0], same), (FILTERS[0], uneven), (FILTERS[0], more), (FILTERS[1], uneven)]
+    {
         let convert = Convert::new(ImageSpec::new().filter(filter)).unwrap();
         let what = format!("{:?} by {filter}", source.desc);
         Placed::new(device, kind, to).assert_changes(&what, |frame| {
@@ -141,17 +143,24 @@ fn operations(frame: &mut Placed) {
 
 #[test]
 fn every_kernel_runs_from_one_pixel_up() {
-    use Format::{Bgra8, I420, Nv12, P010, Rgb8};
+    use Format::{Bgra8, I420, Nv12, P010, R32f, Rgb8};
     use Storage::{Aligned, Arrays, Tight};
     let Some(device) = &need("cuda", Device::cuda(0)) else { return };
     let packed = [(Rgb8, Aligned), (Bgra8, Aligned), (Nv12, Aligned)];
-    let others = [(Rgb8, Tight), (I420, Tight), (P010, Tight), (Bgra8, Arrays), (Nv12, Arrays)];
+    let others = [
+        (R32f, Tight),
+        (Rgb8, Tight),
+        (I420, Tight),
+        (P010, Tight),
+        (Bgra8, Arrays),
+        (Nv12, Arrays),
+    ];
     for size in SIZES {
         let kinds = packed.into_iter().chain(others);
         let sources: Vec<_> = kinds.map(|kind| Placed::new(device, kind, size)).collect();
         sources.chunks(1).chain([&sources[..3]]).for_each(|batch| to_tensors(batch, size));
         for kind in packed.into_iter().chain([(Bgra8, Arrays)]) {
-            sources[..3].iter().for_each(|source| to_frames(device, source, kind, size));
+            sources[..4].iter().for_each(|source| to_frames(device, source, kind, size));
         }
         for kind in [(Rgb8, Tight), (Bgra8, Aligned), (Bgra8, Arrays)] {
             operations(&mut Placed::new(device, kind, size));

@@ -6,7 +6,7 @@
 // mod.rs launches with these numbers.
 enum { LANES = 32, WARPS = 8, STRIP_WIDTH = 128, MAX_STRIP_HEIGHT = 32, SHORT_STRIP_HEIGHT = 8 };
 
-#ifdef FAMILY_GROW
+#if defined(FAMILY_GROW) && !defined(STORE_SURFACE)
 // It loads little, so more threads serve it better than more loads in flight.
 enum { ROWS = 2 };
 #else

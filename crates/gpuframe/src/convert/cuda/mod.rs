@@ -44,6 +44,9 @@ impl Strips {
     /// A descent reads the rows between two strips twice.
     const FEW: Self = Self { blocks: 3072, ..Self::TALL };
 
+    /// One picture fills a texture, and each row that is loaded should still serve many.
+    const TALLER: Self = Self { blocks: 1536, ..Self::TALL };
+
     fn height(self, [width, height, items]: [u32; 3]) -> u32 {
         let rows = u64::from(width.div_ceil(self.width)) * u64::from(items) * u64::from(height);
         ((rows / u64::from(self.blocks)) as u32 / ROWS * ROWS).clamp(ROWS, self.tallest)
@@ -73,6 +76,8 @@ fn choose(
     };
     let (index, reader) = (family as usize, usize::from(jobs[0].reader));
     let are_alike = jobs.iter().all(|job| job.reader == jobs[0].reader);
+    let are_floats = are_alike && Reader::Floats.reads(&jobs[0]);
+    let mixes = |job| !Reader::Any.reads(job) && !Reader::Floats.reads(job);
     let overshoots = || jobs.iter().flat_map(|job| &job.axes).any(taps::overshoots);
     let nv12_width = match family {
         Family::Table => jobs.iter().map(paths::nv12_strip_width).min().unwrap_or(0),
@@ -80,6 +85,12 @@ fn choose(
     };
     match family {
         _ if target.has(flag::YUV) => (&modules::YUV[index], TILE_THREADS, TILE_THREADS),
+        Family::Linear if target.has(flag::ARRAY) && jobs.iter().all(paths::grows) => {
+            strips(&modules::SURFACE_GROW[usize::from(are_floats)], Strips::TALLER)
+        }
+        Family::Point if target.has(flag::ARRAY) && are_floats => {
+            usual(&modules::SURFACE_POINT_FLOATS[0])
+        }
         _ if target.has(flag::ARRAY) => usual(&modules::SURFACE[index]),
         Family::Table if are_alike && jobs.iter().all(paths::goes_down) => {
             strips(&modules::DOWN[reader - Reader::Bytes as usize], Strips::TALL)
@@ -95,7 +106,7 @@ fn choose(
             strips(&modules::GROW[reader], Strips::TALL)
         }
         _ if are_alike => usual(&modules::MEMORY[index][reader]),
-        Family::Point | Family::Linear if !jobs.iter().any(|job| Reader::Any.reads(job)) => {
+        Family::Point | Family::Linear if jobs.iter().all(mixes) => {
             strips(&modules::MIXED[index], Strips::SHORT)
         }
         _ => usual(&modules::MEMORY[index][Reader::Any as usize]),
@@ -169,6 +180,7 @@ mod tests {
             (&[I420], Rgb8, third, Bilinear, &MEMORY[0][Reader::Yuv as usize]),
             (&[Nv12], Rgb8, (100, 50), Bilinear, &GROW[Reader::Nv12 as usize]),
             (&[Nv12], Rgb8, (100, 50), Antialias, &GROW[Reader::Nv12 as usize]),
+            (&[Format::R32f], Rgb8, (100, 50), Bilinear, &GROW[Reader::Floats as usize]),
             (&[Nv12, Rgb8], Rgb8, (20, 10), Bilinear, &MIXED[1]),
             (&[Nv12, P010], Rgb8, (20, 10), Bilinear, &MEMORY[1][Reader::Any as usize]),
         ];

@@ -9,7 +9,7 @@ macro_rules! modules {
 }
 
 /// By family and reader.
-pub(super) static MEMORY: [[Module; 7]; 3] = [
+pub(super) static MEMORY: [[Module; 8]; 3] = [
     modules!(
         "memory-point-any",
         "memory-point-bytes",
@@ -17,7 +17,8 @@ pub(super) static MEMORY: [[Module; 7]; 3] = [
         "memory-point-nv12",
         "memory-point-yuv",
         "memory-point-texture",
-        "memory-point-video"
+        "memory-point-video",
+        "memory-point-floats"
     ),
     modules!(
         "memory-linear-any",
@@ -26,7 +27,8 @@ pub(super) static MEMORY: [[Module; 7]; 3] = [
         "memory-linear-nv12",
         "memory-linear-yuv",
         "memory-linear-texture",
-        "memory-linear-video"
+        "memory-linear-video",
+        "memory-linear-floats"
     ),
     modules!(
         "memory-table-any",
@@ -35,23 +37,28 @@ pub(super) static MEMORY: [[Module; 7]; 3] = [
         "memory-table-nv12",
         "memory-table-yuv",
         "memory-table-texture",
-        "memory-table-video"
+        "memory-table-video",
+        "memory-table-floats"
     ),
 ];
 /// For the linear family where y does not shrink, by reader.
-pub(super) static GROW: [Module; 7] = modules!(
+pub(super) static GROW: [Module; 8] = modules!(
     "memory-grow-any",
     "memory-grow-bytes",
     "memory-grow-words",
     "memory-grow-nv12",
     "memory-grow-yuv",
     "memory-grow-texture",
-    "memory-grow-video"
+    "memory-grow-video",
+    "memory-grow-floats"
 );
 /// By family.
 pub(super) static MIXED: [Module; 2] = modules!("memory-point-mixed", "memory-linear-mixed");
 pub(super) static SURFACE: [Module; 3] =
     modules!("surface-point-any", "surface-linear-any", "surface-table-any");
+pub(super) static SURFACE_POINT_FLOATS: [Module; 1] = modules!("surface-point-floats");
+/// For any reader, and for floats.
+pub(super) static SURFACE_GROW: [Module; 2] = modules!("surface-grow-any", "surface-grow-floats");
 pub(super) static YUV: [Module; 2] = modules!("yuv-point-any", "yuv-linear-any");
 /// For bytes, words and NV12.
 pub(super) static DOWN: [Module; 3] =
@@ -74,7 +81,14 @@ pub(super) static REPACK: [Module; 8] = modules!(
 #[cfg(any(all(test, feature = "capture"), feature = "unstable-twin"))]
 pub(in crate::convert) fn all() -> impl Iterator<Item = (super::Family, &'static Module)> {
     use super::Family::{Linear, Point, Table};
-    let tuned = [(Point, &REPACK[..]), (Linear, &GROW), (Table, &DOWN), (Table, &ACROSS)];
+    let tuned = [
+        (Point, &REPACK[..]),
+        (Point, &SURFACE_POINT_FLOATS),
+        (Linear, &GROW),
+        (Linear, &SURFACE_GROW),
+        (Table, &DOWN),
+        (Table, &ACROSS),
+    ];
     let general = [Point, Linear, Table].into_iter().flat_map(|family| {
         let index = family as usize;
         let others = [&MIXED[..], &SURFACE, &YUV].into_iter().filter_map(move |all| all.get(index));

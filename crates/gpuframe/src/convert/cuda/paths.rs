@@ -20,6 +20,8 @@ pub(in crate::convert) enum Reader {
     Texture,
     /// An array of luma and one of chroma pairs, sited as for `Yuv`, and not turned.
     Video,
+    /// Floats of any width, with any steps and no alpha, such as a model's output.
+    Floats,
 }
 
 impl Reader {
@@ -32,6 +34,9 @@ impl Reader {
         match (u32::from(job.sample), job.has(flag::ARRAY), job.has(flag::YUV)) {
             _ if u32::from(job.curve) != curve::NONE || job.has(flag::BAYER) => Self::Any,
             (sample::U8, false, false) if !job.has_alpha() => Self::Bytes,
+            (sample::F16 | sample::BF16 | sample::F32, false, false) if !job.has_alpha() => {
+                Self::Floats
+            }
             (sample::WORD8, false, _) => Self::Words,
             (sample::U8, false, true) if is_plain_yuv && are_pairs(u, v) => Self::Nv12,
             (sample::U8, false, true) if is_plain_yuv && u.step == v.step => Self::Yuv,

@@ -90,6 +90,33 @@ struct Words : Reader<Words> {
     }
 };
 
+// No load branches on the sample's type, so that all of a thread's are in flight together.
+struct Floats : Reader<Floats> {
+    using Reader::at;
+    static constexpr bool FLOATS = true;
+
+    INLINE i64 column(int i) const { return (i64)i * job.channels[0].step[0]; }
+
+    INLINE float4 at(i64 column, int j) const {
+        const i64 offset = advance(column, j, job.channels[0].step[1]);
+        auto load = [&](int c) { return decode(load_sample(job.channels[c].base + offset)); };
+        return {load(0), load(1), load(2), 0.0f};
+    }
+
+    INLINE static u32 load_sample(u64 address) {
+        u32 bits;
+        asm volatile("{ .reg .pred wide; setp.eq.u32 wide, %2, %3; @wide ld.global.u32 %0, [%1]; @!wide ld.global.u16 %0, [%1]; }"
+                     : "=r"(bits) : "l"(address), "r"((u32)job.sample), "r"((u32)F32));
+        return bits;
+    }
+
+    INLINE static float decode(u32 bits) {
+        float half;
+        asm("cvt.f32.f16 %0, %1;" : "=f"(half) : "h"((u16)bits));
+        return job.sample == F16 ? half : __uint_as_float(bits << (job.sample == BF16 ? 16 : 0));
+    }
+};
+
 struct Texture : Reader<Texture> {
     using Reader::at;
     static constexpr bool FLOATS = true;

@@ -10,6 +10,7 @@ INLINE void write_surface(u64 s, int x, int y, u32 v) { asm volatile("sust.b.2d.
 template <bool IN_ARRAY> struct Place;
 
 template <> struct Place<false> {
+    enum { IS_SURFACE = false };
     i64 offset;
 
     INLINE Place(const Target& target, const Channel& channel, int i, int j)
@@ -22,6 +23,7 @@ template <> struct Place<false> {
 };
 
 template <> struct Place<true> {
+    enum { IS_SURFACE = true };
     int x, y;
 
     INLINE Place(const Target& target, const Channel&, int i, int j) : x(target.flags & TRANSPOSED ? j : i), y(target.flags & TRANSPOSED ? i : j) {}
@@ -73,6 +75,14 @@ template <int SAMPLE, class P, int N> INLINE void put_column_as(const Target& ta
         }
         return;
     }
+    // A surface is slow to answer, so all of its loads come before the first store.
+    u32 kept[N] = {};
+    if (P::IS_SURFACE && SAMPLE == WORD8 && target.keep) {
+        P ahead = place;
+#pragma unroll
+        for (int row = 0; row < N; row++, ahead.down(target))
+            if (row < rows) kept[row] = ahead.word(target.channels[0]);
+    }
 #pragma unroll
     for (int row = 0; row < N; row++, place.down(target)) {
         if (row >= rows) break;
@@ -80,7 +90,8 @@ template <int SAMPLE, class P, int N> INLINE void put_column_as(const Target& ta
         if (SAMPLE == WORD8) {
             auto bits = [&](int c, float value, float max) { return (round_code(value, max) & 1023) << target.shifts[c]; };
             u32 word = bits(0, p.x, target.max) | bits(1, p.y, target.max) | bits(2, p.z, target.max);
-            word |= target.keep ? place.word(target.channels[0]) & target.keep : bits(3, alpha(p), target.sample == WORD8 ? 255.0f : 3.0f);
+            auto old = [&] { return P::IS_SURFACE ? kept[row] : place.word(target.channels[0]); };
+            word |= target.keep ? old() & target.keep : bits(3, alpha(p), target.sample == WORD8 ? 255.0f : 3.0f);
             place.put(target.channels[0], word);
             continue;
         }
