@@ -91,18 +91,19 @@ def test_a_consumer_waits_for_a_slow_producer(side, cuda, numbered):
 
 
 def test_reuse_waits_for_a_slow_consumer(side, cuda, numbered):
-    def run(take, count):
+    def run(take, count, out=None):
         sums = []
         with side.current():
             for n in range(1, count + 1):
-                taken = take(CONVERT.run(numbered[n]))
+                taken = take(CONVERT.run(numbered[n], out=out))
                 stall(side.handle, pause(n))
                 sums.append(taken.sum())
                 del taken
         return wrong(sums)
 
-    cuda.trim()
-    assert warmed(lambda: run(side.take_unheard, 4)) > 0
+    # The pool waits even for streams that it has not heard of, so the control does its own reusing.
+    kept = gf.Tensor.zeros((1, 1, 64, 64), "uint8")
+    assert warmed(lambda: run(side.take_unheard, 4, kept)) > 0
     assert run(side.take, 200) == 0
 
 

@@ -77,28 +77,19 @@ def test_a_texture_works_on_the_current_stream_from_the_first_frame(gl, torch, c
         current = side = library("cupy").cuda.Stream(non_blocking=True)
         take = library("cupy").from_dlpack
 
+    out = gf.Tensor.zeros((1, 1, 64, 64), "uint8")
+
     def use(texture):
-        with texture.edit("gray8") as frame:
-            take(frame)[...] += 1
         gf.ops.invert(texture)
-        gf.ops.invert(texture)
-        x = take(CONVERT(texture))
-        CONVERT(texture, out=x)
-        texture.copy_from_tensor(x)
-        return x.max()
+        CONVERT(texture, out=out)
+        return int(view.max())
 
     with current:
-        for _ in range(4):
-            use(gf.gl.link(scene))
+        view = take(out)
+        assert use(gf.gl.link(scene)) == 250
         texture, own = gf.gl.link(scene), torch.cuda.ExternalStream(cuda.stream.handle)
         torch.cuda.synchronize()
         with torch.cuda.stream(own):
             torch.cuda._sleep(1_000_000_000)
-        if name == "torch":
-            level = int(use(texture))
-            assert (level, own.query()) == (10, False)
-        else:
-            # CuPy's own arrays are in order with every stream, so only ours are used.
-            level = int(take(CONVERT(texture)).max())
-            assert (level, own.query()) == (9, False)
+        assert (use(texture), own.query()) == (5, False)
     torch.cuda.synchronize()

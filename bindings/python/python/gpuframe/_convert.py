@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ._types import ArrayLike, ImageOptions, Picture, StreamLike, TensorOptions
 
 _Made_co = TypeVar("_Made_co", covariant=True)
+_COMPILER, _MODULES = "torch._dynamo", sys.modules
 
 
 class Convert(Generic[_Made_co]):
@@ -68,7 +69,6 @@ class Convert(Generic[_Made_co]):
     def run(
         self,
         frames: Picture | Sequence[Picture] | Batch | FrameSet,
-        *,
         out: ArrayLike = None,
         stream: StreamLike = None,
     ) -> _Made_co:
@@ -80,7 +80,11 @@ class Convert(Generic[_Made_co]):
         `out` is filled, and the result is it or a view of it. Under `torch.compile`, PyTorch's
         tensors give one of PyTorch's.
         """
-        if type(frames) is not Frame and _is_compiling():
+        if (
+            _COMPILER in _MODULES
+            and type(frames) is not Frame
+            and _MODULES["torch"].compiler.is_compiling()
+        ):
             # The compiler runs an import for real, and this one registers the operator.
             from . import _torch
 
@@ -110,7 +114,3 @@ class Convert(Generic[_Made_co]):
     def __repr__(self) -> str:
         options = (f"{name}={value!r}" for name, value in self.settings.items())
         return f"Convert({', '.join(options)})"
-
-
-def _is_compiling() -> bool:
-    return "torch._dynamo" in sys.modules and sys.modules["torch"].compiler.is_compiling()

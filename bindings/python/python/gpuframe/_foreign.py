@@ -87,9 +87,9 @@ _watched: set[int] = set()
 
 def unwatched_streams(ordinal: int) -> list[int]:
     """The handles of PyTorch's pool, the first time that there is another thread to use them."""
-    torch = loaded("torch")
     if ordinal in _watched or threading.active_count() == 1:
         return []
+    torch = loaded("torch")
     if torch is None or not torch.cuda.is_initialized():
         return []
     _watched.add(ordinal)

@@ -1,11 +1,13 @@
 //! What a tensor's items are made from, and the jobs that make them.
 
+use std::mem::take;
+
 use super::job::{Family, Job, Target};
 use super::pixels::Pixels;
 use super::plan::{self, Geometry, Recolor, Sources, Tone};
 use crate::error::ensure;
 use crate::format::check_batch;
-use crate::memory::Planes;
+use crate::memory::{Planes, Strided};
 use crate::{
     Batch, Error, Frame, FrameDesc, Plane, Rect, Result, TensorDesc, TensorSpec, TensorView,
     Transform,
@@ -110,18 +112,19 @@ impl Source {
 
     /// How far on `frame` lies, if that is all that its jobs would differ in.
     fn distance_to(&self, frame: &Frame) -> Option<i64> {
-        let (Plane::Pitched { address: from, .. }, Plane::Pitched { address: to, .. }) =
-            (self.planes[0], frame.planes[0])
-        else {
-            return None;
+        let address = |planes: Planes| match planes[0] {
+            Plane::Pitched { address, .. } | Plane::Strided(Strided { address, .. }) => {
+                Some(address)
+            }
+            Plane::Array { .. } => None,
         };
-        let bytes = to.wrapping_sub(from) as i64;
+        let bytes = address(frame.planes)?.wrapping_sub(address(self.planes)?) as i64;
         let moved = Self { planes: self.planes.map(|plane| plane.shifted(bytes)), ..*self };
         (bytes % ALIGNMENT == 0 && moved.is(frame)).then_some(bytes)
     }
 }
 
-/// A launch, with all that it was worked out from. A loop converts the same buffers again and again,
+/// A launch, with all that it was worked out from. A loop converts like frames again and again,
 /// and planning is a third of the cost for one frame, and nearly all of it for many.
 pub(super) struct Plan {
     spec: TensorSpec,
@@ -139,22 +142,26 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    /// Whether it serves for this conversion, to which it is then pointed. Pools take turns with their
-    /// buffers, so the tensor is often at another address.
+    /// Points it at this conversion, if that differs only in its addresses: pools and cameras take turns
+    /// with their buffers. Otherwise it gives `false`, and is good only for its lists.
     pub fn adapt(&mut self, spec: &TensorSpec, pictures: Pictures, view: &TensorView) -> bool {
         let (frames, bytes) = (pictures.unlike(), view.origin.wrapping_sub(self.address) as i64);
-        let serves = bytes % ALIGNMENT == 0
+        let is_alike = bytes % ALIGNMENT == 0
             && (self.sources.len(), self.source_repeat) == (frames.len(), pictures.repeat())
-            && self.sources.iter().zip(frames).all(|(source, frame)| source.is(frame))
             && (&self.spec, &self.tensor) == (spec, &view.desc);
-        if serves {
-            self.address = view.origin;
-            self.target
-                .channels
-                .iter_mut()
-                .for_each(|it| it.base = it.base.wrapping_add_signed(bytes));
+        if !is_alike {
+            return false;
         }
-        serves
+        self.address = view.origin;
+        self.target.channels.iter_mut().for_each(|it| it.base = it.base.wrapping_add_signed(bytes));
+        let jobs_each = self.jobs.len() / frames.len();
+        let moved = self.sources.iter_mut().zip(frames).zip(self.jobs.chunks_mut(jobs_each));
+        for ((source, frame), jobs) in moved.filter(|((source, frame), _)| !source.is(frame)) {
+            let Some(bytes) = source.distance_to(frame) else { return false };
+            jobs.iter_mut().for_each(|job| *job = job.shifted(bytes));
+            source.planes = frame.planes;
+        }
+        true
     }
 
     /// `to` is the view's pixels. It takes over the lists of an `older` plan, and so allocates nothing.
@@ -162,7 +169,7 @@ impl Plan {
         spec: &TensorSpec,
         pictures: Pictures,
         (view, to): (&TensorView, Pixels),
-        older: Option<Self>,
+        older: Option<&mut Self>,
     ) -> Result<Self> {
         let frames = pictures.unlike();
         let (mean, std) = spec.normalization();
@@ -170,8 +177,9 @@ impl Plan {
             Recolor::per_channel(std.map(f64::recip), [0, 1, 2, 3].map(|c| -mean[c] / std[c]));
         let all_gray = frames.iter().all(|frame| frame.format().is_gray());
         let written = Sources { all_gray, stay_yuv: false, keep_alpha: false };
-        let (mut sources, mut jobs, mut transforms) =
-            older.map(|it| (it.sources, it.jobs, it.transforms)).unwrap_or_default();
+        let (mut sources, mut jobs, mut transforms) = older
+            .map(|it| (take(&mut it.sources), take(&mut it.jobs), take(&mut it.transforms)))
+            .unwrap_or_default();
         sources.clear();
         jobs.clear();
         transforms.clear();

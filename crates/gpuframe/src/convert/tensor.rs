@@ -15,7 +15,7 @@ use crate::{
 
 thread_local! {
     // Taken out while in use, since a waiting thread may pick up another conversion.
-    static LAST: Cell<Option<Plan>> = const { Cell::new(None) };
+    static LAST: Cell<Option<Box<Plan>>> = const { Cell::new(None) };
 }
 
 impl Convert<TensorSpec> {
@@ -95,7 +95,7 @@ impl Convert<TensorSpec> {
         view: &mut TensorViewMut,
     ) -> Result<Transforms> {
         let mut plan = self.plan(pictures, &view.0)?;
-        let Plan { family, target, repeat, ref mut jobs, .. } = plan;
+        let Plan { family, target, repeat, ref mut jobs, .. } = *plan;
         let (launch, tiles) = (Launch { family, jobs, target, repeat }, self.spec.tile_count());
         let sources = pictures.unlike().iter().map(|frame| frame.access);
         in_order(stream, sources, Some(view.0.access), || {
@@ -107,7 +107,7 @@ impl Convert<TensorSpec> {
     }
 
     /// This thread's last plan if it serves, and else a new one.
-    fn plan(&self, pictures: Pictures, view: &TensorView) -> Result<Plan> {
+    fn plan(&self, pictures: Pictures, view: &TensorView) -> Result<Box<Plan>> {
         let (spec, mut last) = (&self.spec, LAST.take());
         if let Some(plan) = last.take_if(|plan| plan.adapt(spec, pictures, view)) {
             return Ok(plan);
@@ -121,6 +121,9 @@ impl Convert<TensorSpec> {
             view.shape(),
             spec.channels
         );
-        Plan::new(spec, pictures, (view, to), last)
+        let plan = Plan::new(spec, pictures, (view, to), last.as_deref_mut())?;
+        let Some(mut room) = last else { return Ok(Box::new(plan)) };
+        *room = plan;
+        Ok(room)
     }
 }
