@@ -5,6 +5,7 @@
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use heck::ToShoutySnakeCase;
 
@@ -120,6 +121,9 @@ fn section(module: &str) -> String {
     format!("\n// ---- {title} ----\n\n{}\n", body.replace('\0', "typedef struct ").trim())
 }
 
+/// Made once, since tests run side by side and would write the same scratch files.
+static C_HEADER: LazyLock<String> = LazyLock::new(c_header);
+
 fn c_header() -> String {
     let mut body = String::from("// ---- Names. Later releases may add values ----\n");
     for Enum { c_name, comment, values, .. } in enums() {
@@ -168,7 +172,7 @@ fn cpp_enums() -> String {
 fn the_headers_are_current() {
     let private = read("src/gpuframe_wpf.h.in").replace("@BODY@\n", &section("presenter"));
     for (path, text) in [
-        ("include/gpuframe.h", c_header()),
+        ("include/gpuframe.h", C_HEADER.clone()),
         ("include/gpuframe/enums.hpp", cpp_enums()),
         ("private/gpuframe_wpf.h", private),
     ] {
@@ -185,8 +189,7 @@ fn the_headers_are_current() {
 /// Fields may go without, where a comment would only repeat the name.
 #[test]
 fn every_function_type_and_constant_has_a_comment() {
-    let header = c_header();
-    let lines: Vec<_> = header.lines().collect();
+    let lines: Vec<_> = C_HEADER.lines().collect();
     let declares = |line: &str| {
         let is_function =
             !line.starts_with([' ', '/']) && line.contains("gf_") && line.contains('(');

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 
 use anyhow::Result;
+use gpuframe::Texture;
 use gpuframe::gl::{Headless, HeadlessOptions};
-use gpuframe::{LinkOptions, Texture};
 
 use super::{Direction, Loops, Stage, Work};
 use crate::bench::gl::{Scene, Storage, Target};
@@ -24,7 +24,7 @@ pub fn run(loops: &Loops, report: &mut Report) -> Result<()> {
 pub fn image(loops: &Loops, report: &mut Report) -> Result<()> {
     let context = Headless::with(&HeadlessOptions::new().device(loops.device))?;
     let scene = Scene::new(&context, loops.size, loops.device)?;
-    let (target, options) = (scene.target(Storage::Immutable)?, LinkOptions::new());
+    let (target, options) = (scene.target(Storage::Immutable)?, gpuframe::LinkOptions::new());
     let texture = crate::api::link_image(&context, target.0, &options.device(loops.device))?;
     time(loops, &scene, ["egl", "An EGL image"], (target, texture), None, report)
 }
