@@ -116,8 +116,8 @@ pub fn all_layers_are_one_batch<R: Rig>(b: &Bench<R>) {
         let parts = b.rig.make_parts(SIZE, 1, layers);
         let mut texture = b.noted(b.rig.link(&parts[0].0, b.options().all_layers()));
         for round in 0..2 {
-            let fill = |(seed, (target, _)): (u32, &(R::Target, _))| {
-                let picture = Picture::noise(RGBA8, SIZE, seed);
+            let fill = |(seed, (target, size)): (u32, &(R::Target, _))| {
+                let picture = Picture::noise(RGBA8, *size, seed);
                 b.rig.fill(target, &picture);
                 picture
             };

@@ -81,8 +81,9 @@ pub fn a_deleted_resource_is_an_error<P: Platform>(b: &Bench<P>) {
             &image.name.to_string(),
         );
         // The link's private texture goes at once, or its view with a framebuffer. Nothing else may change.
-        let is_view = texture.route().read.gpu_copies == 0 && texture.device().is_cuda();
-        let has_texture = is_view || texture.route().read.gpu_copies > 0;
+        let cost = &texture.route().read;
+        let is_view = (cost.gpu_copies, cost.host_copies) == (0, 0);
+        let has_texture = is_view || cost.gpu_copies > 0;
         let less = |(sort, count)| match sort {
             "Texture" => (sort, count - usize::from(has_texture)),
             "Framebuffer" => (sort, count - usize::from(is_view)),
