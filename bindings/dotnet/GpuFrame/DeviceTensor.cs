@@ -115,8 +115,7 @@ public sealed unsafe class DeviceTensor : IDisposable
     {
         gf_tensor_spec native = spec.ToNative();
         nint tensor;
-        Check(gf_batch_to_tensor(Handle.Value, layout, channels, &native, &tensor));
-        GC.KeepAlive(this);
+        Check(gf_batch_to_tensor(Handle, layout, channels, &native, &tensor));
         GC.KeepAlive(spec.Stream);
         return Of(tensor, reuse);
     }
