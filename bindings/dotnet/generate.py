@@ -22,6 +22,7 @@ ENUMS = {
     "gf_matrix": "YuvMatrix",
     "gf_range": "YuvRange",
     "gf_siting": "ChromaSiting",
+    "gf_alpha": "AlphaKind",
     "gf_orientation": "FrameOrientation",
     "gf_rotation": "FrameRotation",
     "gf_flip": "Flip",

@@ -57,10 +57,26 @@ def test_letterbox_matches_ultralytics(convert, source, target):
     assert_within(found, letterbox(picture, *target))
 
 
-def test_cover_resizes_the_middle(convert):
-    picture = noise(161, 91)
-    found = convert(picture, "--size 40x40 --fit cover --filter antialias")
-    assert_within(found, MODELS["antialias"](picture[:, 35:126], (40, 40)))
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize(
+    ("source", "resized", "corner"),
+    [((500, 375), (298, 224), (37, 0)), ((91, 161), (224, 396), (0, 86))],
+    ids=str,
+)
+def test_cover_is_torchvisions_resize_and_centre_crop(convert, name, source, resized, corner):
+    picture, (x, y) = noise(*source), corner
+    found = convert(picture, f"--size 224x224 --fit cover --filter {name}")
+    assert_within(found, np.asarray(MODELS[name](picture, resized))[y : y + 224, x : x + 224])
+
+
+@pytest.mark.parametrize("name", ["antialias", "bicubic"])
+def test_a_pngs_hidden_colours_do_not_bleed(convert, name):
+    picture = noise(64, 48, 4)
+    picture[..., 3] = 255
+    picture[::4, ::3, 3] = 0
+    found = convert(picture, f"--size 21x17 --filter {name} --to rgba8")
+    # Pillow rounds the colours that it has multiplied.
+    assert_within(found, MODELS[name](picture, (21, 17)), 2)
 
 
 @pytest.mark.parametrize(("degrees", "name"), [(90, "area"), (180, "bicubic"), (270, "bilinear")])

@@ -1,7 +1,7 @@
 """YUV and grey.
 
-OpenCV repeats chroma and drops it where gpuframe interpolates and averages, so
-colour comes in blocks here, and reading is compared away from their edges.
+OpenCV repeats chroma and drops it where gpuframe interpolates and filters, so
+colour comes in blocks here, and is compared away from their edges.
 """
 
 import cv2
@@ -45,7 +45,11 @@ def test_full_range_matches_opencv(convert):
 def test_writing_matches_opencv(convert):
     picture = blocks(3)
     found = convert(picture, "--to i420", "out.raw")
-    assert_within(found, cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420).ravel())
+    wanted = cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420).ravel().astype(float)
+    # A block's first chroma sample takes a quarter of the pixel to its left.
+    chroma, step = wanted[WIDTH * HEIGHT :].reshape(HEIGHT, WIDTH // 2), BLOCK // 2
+    chroma[:, step::step] += (chroma[:, step - 1 : -1 : step] - chroma[:, step::step]) / 4
+    assert_within(found, wanted.round().astype(np.uint8))
 
 
 def test_grey_matches_opencv(convert):

@@ -39,7 +39,7 @@ impl From<Rect> for gf_rect {
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct gf_color {
-    /// For YUV. The default is BT.709 from 720 rows up, else BT.601.
+    /// For YUV. The default is BT.709 from 1280 columns or above 576 rows, else BT.601.
     pub matrix: gf_matrix,
     pub range: gf_range,
     pub siting: gf_siting,
@@ -47,8 +47,11 @@ pub struct gf_color {
     pub bits: u32,
     /// Tags RGB as scRGB, with ordinary white at this many nits.
     pub white_nits: f32,
+    pub alpha: gf_alpha,
+    /// For floats: the value of white and of opaque, if that is not 1, such as 255.
+    pub maximum: f32,
     /// Zeros.
-    pub reserved: [u32; 7],
+    pub reserved: [u32; 5],
 }
 
 impl gf_color {
@@ -61,6 +64,8 @@ impl gf_color {
         color.matrix = self.matrix.get()?;
         color.bits = Some(bits).filter(|&bits| bits != 0);
         color.white_nits = Some(self.white_nits).filter(|&nits| nits != 0.0);
+        color.maximum = Some(self.maximum).filter(|&maximum| maximum != 0.0);
+        color = self.alpha.apply(color, Color::alpha)?;
         self.range.apply(color, Color::range)
     }
 
@@ -72,7 +77,9 @@ impl gf_color {
         set: impl FnOnce(B, Color) -> B,
     ) -> Result<B> {
         let color = self.get()?;
-        let is_set = self.range.get()?.is_some() || self.siting.get()?.is_some();
+        let is_set = self.range.get()?.is_some()
+            || self.siting.get()?.is_some()
+            || self.alpha.get()?.is_some();
         Ok(if is_given || is_set || color != Color::default() {
             set(builder, color)
         } else {
@@ -89,7 +96,9 @@ impl From<Color> for gf_color {
             siting: color.siting.into(),
             bits: color.bits.unwrap_or(0).into(),
             white_nits: color.white_nits.unwrap_or(0.0),
-            reserved: [0; 7],
+            alpha: color.alpha.into(),
+            maximum: color.maximum.unwrap_or(0.0),
+            reserved: [0; 5],
         }
     }
 }

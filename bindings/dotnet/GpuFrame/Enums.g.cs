@@ -105,6 +105,17 @@ public enum ChromaSiting
     TopLeft = 3,
 }
 
+/// <summary>What a fourth channel means. Later releases may add values.</summary>
+public enum AlphaKind
+{
+    /// <summary>Leaves the choice to gpuframe.</summary>
+    Default = 0,
+    /// <summary>Anything, so it is filtered as the colours are. Renderers often leave it 0.</summary>
+    Data = 1,
+    /// <summary>Transparency, by which the colours have not been multiplied, as in a PNG. A filter weighs each colour by it, so that those of hidden pixels do not show.</summary>
+    Straight = 2,
+}
+
 /// <summary>What makes stored pixels upright. The values are in the order of EXIF's 1 to 8. Later releases may add values.</summary>
 public enum FrameOrientation
 {
@@ -178,7 +189,7 @@ public enum Fit
     Default = 0,
     /// <summary>Fills the size, changing the aspect.</summary>
     Stretch = 1,
-    /// <summary>Keeps the aspect by cropping whole source pixels evenly from two sides.</summary>
+    /// <summary>Keeps the aspect by resizing to cover the size and taking the middle, as torchvision's <c>Resize</c> and <c>CenterCrop</c> do.</summary>
     Cover = 2,
     /// <summary>Keeps the aspect by padding two sides, with Ultralytics' geometry.</summary>
     Letterbox = 3,

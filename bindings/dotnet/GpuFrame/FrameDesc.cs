@@ -65,7 +65,7 @@ public record struct FrameRect(int X, int Y, int Width, int Height)
 /// <summary>How values are to be understood. The default suits ordinary RGB and video.</summary>
 public record struct FrameColor
 {
-    /// <summary>The default is BT.709 from 720 rows up, else BT.601.</summary>
+    /// <summary>The default is BT.709 from 1280 columns or above 576 rows, else BT.601.</summary>
     public YuvMatrix Matrix { get; set; }
 
     /// <summary>The default is limited.</summary>
@@ -80,6 +80,12 @@ public record struct FrameColor
     /// <summary>Tags RGB as scRGB, with ordinary white at this many nits.</summary>
     public float WhiteNits { get; set; }
 
+    /// <summary>What the fourth channel means. The default is data.</summary>
+    public AlphaKind Alpha { get; set; }
+
+    /// <summary>For floats: the value of white and of opaque, if that is not 1, such as 255.</summary>
+    public float Maximum { get; set; }
+
     internal static FrameColor Of(in gf_color color) => new()
     {
         Matrix = color.matrix,
@@ -87,6 +93,8 @@ public record struct FrameColor
         Siting = color.siting,
         Bits = (int)color.bits,
         WhiteNits = color.white_nits,
+        Alpha = color.alpha,
+        Maximum = color.maximum,
     };
 
     internal readonly gf_color ToNative() => new()
@@ -96,5 +104,7 @@ public record struct FrameColor
         siting = Siting,
         bits = Unsigned(Bits, nameof(Bits)),
         white_nits = WhiteNits,
+        alpha = Alpha,
+        maximum = Maximum,
     };
 }

@@ -327,7 +327,9 @@ internal unsafe struct gf_color
     public ChromaSiting siting;
     public uint bits;
     public float white_nits;
-    public fixed uint reserved[7];
+    public AlphaKind alpha;
+    public float maximum;
+    public fixed uint reserved[5];
 }
 
 internal unsafe struct gf_frame_desc

@@ -59,9 +59,9 @@ pub use convert::{Convert, Spec};
 pub use device::{Device, Stats, Stream};
 pub use error::{Error, ErrorCode, Result};
 pub use format::{
-    Channels, Color, DType, Element, Filter, Fit, Flip, Format, FrameDesc, ImageSpec, Layout,
-    MAX_BATCH, MAX_BYTES, MAX_SIDE, Matrix, Orientation, Range, Rect, Rotation, Siting, TensorDesc,
-    TensorSpec, Transfer, Transform, Transforms,
+    Alpha, Channels, Color, DType, Element, Filter, Fit, Flip, Format, FrameDesc, ImageSpec,
+    Layout, MAX_BATCH, MAX_BYTES, MAX_SIDE, Matrix, Orientation, Range, Rect, Rotation, Siting,
+    TensorDesc, TensorSpec, Transfer, Transform, Transforms,
 };
 pub use kernel::{Arg, Dispatch, Grid, Kernel};
 pub use link::{Context, Cost, LinkOptions, Ring, Route, Texture, gl, vulkan};

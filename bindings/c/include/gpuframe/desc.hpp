@@ -70,6 +70,16 @@ struct [[nodiscard]] Color {
     Color siting(Siting value) const { return with(&gf_color::siting, detail::number(value)); }
     // How many low bits of each 16-bit word are used.
     Color bits(uint32_t value) const { return with(&gf_color::bits, value); }
+    // What the fourth channel means.
+    Color alpha(Alpha value) const { return with(&gf_color::alpha, detail::number(value)); }
+    // Says that floats run from 0 to this, and not to 1.
+    Color maximum(float value) const {
+        if (!(value > 0))
+            throw Error(GF_INVALID_ARGUMENT, "the maximum is not above 0; give one such as 255");
+        Color changed = *this;
+        changed.raw.maximum = value;
+        return changed;
+    }
 
   private:
     Color with(uint32_t gf_color::*field, uint32_t value) const {

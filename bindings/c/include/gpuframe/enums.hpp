@@ -171,7 +171,8 @@ enum class Fit : gf_fit {
     Default = 0,
     // Fills the size, changing the aspect.
     Stretch = GF_FIT_STRETCH,
-    // Keeps the aspect by cropping whole source pixels evenly from two sides.
+    // Keeps the aspect by resizing to cover the size and taking the middle, as torchvision's `Resize`
+    // and `CenterCrop` do.
     Cover = GF_FIT_COVER,
     // Keeps the aspect by padding two sides, with Ultralytics' geometry.
     Letterbox = GF_FIT_LETTERBOX,
@@ -234,6 +235,17 @@ enum class Channels : gf_channels {
     Bgra = GF_CHANNELS_BGRA,
     // 0.299 R + 0.587 G + 0.114 B.
     Gray = GF_CHANNELS_GRAY,
+};
+
+// What a fourth channel means.
+enum class Alpha : gf_alpha {
+    // Leaves the choice to gpuframe.
+    Default = 0,
+    // Anything, so it is filtered as the colours are. Renderers often leave it 0.
+    Data = GF_ALPHA_DATA,
+    // Transparency, by which the colours have not been multiplied, as in a PNG. A filter
+    // weighs each colour by it, so that those of hidden pixels do not show.
+    Straight = GF_ALPHA_STRAIGHT,
 };
 
 }  // namespace gpuframe

@@ -37,6 +37,16 @@ internal static class Tensors
     }
 
     [Test]
+    public static void ColourTagsTellOfAlphaAndOfTheRangeOfFloats(Device device)
+    {
+        var pair = new FrameDesc(Format.Rgba8, 2, 1) { Color = new() { Alpha = AlphaKind.Straight } };
+        using DeviceImage image = device.Stream.Upload<byte>([0, 0, 240, 254, 255, 255, 0, 0], pair);
+        Near(Bytes(image.ToImage(new ImageSpec { Width = 1, Height = 1 })), [0, 0, 240, 127]);
+        using DeviceImage floats = device.Stream.Upload<float>([200f], new(Format.R32f, 1, 1) { Color = new() { Maximum = 255 } });
+        Near(Bytes(floats.ToImage(Format.Gray8)), [200]);
+    }
+
+    [Test]
     public static void OneMeanServesEveryColourAndAlphaNeedsItsOwn(Device device)
     {
         using DeviceImage white = device.Stream.Upload<byte>([255, 255, 255, 255], new(Format.Rgba8, 1, 1));

@@ -7,9 +7,9 @@ use super::image::Fill;
 use super::pixels::Pixels;
 use super::plan::{Geometry, Recolor, Tone};
 use crate::error::{during, ensure};
-use crate::format::Model;
+use crate::format::{Model, Placement};
 use crate::memory::Contents;
-use crate::{FrameMut, Rect, Result, Stream, TensorSpec, TensorView};
+use crate::{FrameMut, Result, Stream, TensorSpec, TensorView};
 
 impl Convert<TensorSpec> {
     /// The way back: writes a tensor to where [`run`](Self::run) would take it from. It has one item,
@@ -59,14 +59,15 @@ impl Convert<TensorSpec> {
     ) -> Result<()> {
         let (steps, access) = (&self.spec.steps, target.frame.access);
         let mut to = Pixels::of_frame(&target.frame, true);
-        let Geometry { window, transform } =
-            Geometry::new(&target.frame, steps, from.window.size())?;
-        (from.window, to.window) = (from.window.crop(transform.content()), window);
+        let size = from.window.size();
+        let Geometry { window, placed, .. } = Geometry::new(&target.frame, steps, size)?;
+        from.window = from.window.crop(placed.within(size));
+        to.window = window.crop(placed.shown(window.size(), size));
         let fill = Fill {
             before: denormalize,
             tone: Tone::new(steps.transfer, to.white_nits, None).reversed(),
             may_keep_alpha: target.contents != Contents::Undefined,
-            ..Fill::new(from, to, Rect::whole(window.size()), steps)
+            ..Fill::new(from, to, Placement::whole(to.window.size()), steps)
         };
         fill.run(stream, (tensor.access, tensor.memory()), (access, target.memory()))
     }

@@ -8,11 +8,11 @@ use super::pixels::Pixels;
 use super::plan::{self, Geometry, Recolor, Sources, Tone};
 use crate::device::cpu::Memory;
 use crate::error::{during, ensure};
-use crate::format::{Affine, LUMA, Model, SCRGB_NITS, Steps, Window};
+use crate::format::{Affine, LUMA, Model, Placement, SCRGB_NITS, Steps, Window};
 use crate::memory::{Access, Contents, in_order};
 use crate::{
-    Color, DType, Error, ErrorCode, Format, Frame, FrameDesc, FrameMut, Image, ImageSpec, Rect,
-    Result, Stream, Transfer, Transform,
+    Color, DType, Error, ErrorCode, Format, Frame, FrameDesc, FrameMut, Image, ImageSpec, Result,
+    Stream, Transfer, Transform,
 };
 
 impl Convert<ImageSpec> {
@@ -24,11 +24,8 @@ impl Convert<ImageSpec> {
                 spec.steps.size.unwrap_or(Geometry::natural_size(frame, &spec.steps)?);
             let format = spec.format.unwrap_or(frame.format().writable());
             check_writable(format.info().model)?;
-            let mut color =
+            let color =
                 spec.color.unwrap_or_else(|| inherited_color(frame, format, spec.steps.transfer));
-            if format.is_yuv() {
-                color.matrix = Some(color.matrix_for(height));
-            }
             let mut image =
                 Image::unfilled(stream, FrameDesc::new(format, width, height).color(color))?;
             image.frame().access.inherit(&frame.access);
@@ -54,10 +51,10 @@ impl Convert<ImageSpec> {
                 "the spec makes {wanted_width}x{wanted_height} {wanted}, and the target is \
                  {width}x{height} {format}; make them agree, or leave them out of the spec"
             );
-            let (color, rows) = (target.frame.desc.color, target.frame.desc.visible_rect().height);
+            let (color, size) = (target.frame.desc.color, target.frame.desc.visible_rect().size());
             let wanted = self.spec.color.unwrap_or(color);
             // A matrix that is left open agrees with the one that it stands for.
-            let settled = |color: Color| color.matrix(color.matrix_for(rows));
+            let settled = |color: Color| color.matrix(color.matrix_for(size));
             ensure!(
                 settled(wanted) == settled(color),
                 InvalidArgument,
@@ -71,14 +68,15 @@ impl Convert<ImageSpec> {
 
     fn fill(&self, stream: &Stream, frame: &Frame, target: &mut FrameMut) -> Result<Transform> {
         let steps = &self.spec.steps;
-        let Geometry { window, transform } = Geometry::new(frame, steps, target.frame.crop.size())?;
+        let Geometry { window, placed, transform } =
+            Geometry::new(frame, steps, target.frame.crop.size())?;
         let (mut from, to) =
             (Pixels::of_frame(frame, false), Pixels::of_frame(&target.frame, true));
         from.window = window;
         let fill = Fill {
             tone: Tone::new(steps.transfer, from.white_nits, to.white_nits),
             may_keep_alpha: target.contents == Contents::Texture,
-            ..Fill::new(from, to, transform.content(), steps)
+            ..Fill::new(from, to, placed, steps)
         };
         let access = target.frame.access;
         fill.run(stream, (frame.access, frame.memory()), (access, target.memory()))?;
@@ -88,16 +86,21 @@ impl Convert<ImageSpec> {
 
 /// The tags that still hold for `frame`'s values once they are in `format`.
 fn inherited_color(frame: &Frame, format: Format, transfer: Transfer) -> Color {
-    let bits =
-        frame.desc.color.bits.filter(|_| transfer == Transfer::Raw && format == frame.format());
-    let color = Color { bits, ..frame.desc.color };
+    let own = frame.desc.color;
+    let mut color = Color::default();
     if frame.format().is_yuv() && format.is_yuv() {
-        color.matrix(color.matrix_for(frame.desc.visible_rect().height))
-    } else if transfer == Transfer::Raw && format.dtype().is_some_and(DType::is_float) {
-        Color { white_nits: color.white_nits, ..Color::default() }
-    } else {
-        Color { bits, ..Color::default() }
+        color = Color { bits: None, ..own };
     }
+    if transfer == Transfer::Raw && format == frame.format() {
+        (color.bits, color.maximum) = (own.bits, own.maximum);
+    }
+    if transfer == Transfer::Raw && format.dtype().is_some_and(DType::is_float) {
+        color.white_nits = own.white_nits;
+    }
+    if frame.format().has_alpha() && format.has_alpha() {
+        color.alpha = own.alpha;
+    }
+    color
 }
 
 pub(crate) fn check_writable(model: Model) -> Result<()> {
@@ -113,7 +116,7 @@ pub(crate) fn check_writable(model: Model) -> Result<()> {
 pub(super) struct Fill<'a> {
     pub from: Pixels,
     pub to: Pixels,
-    pub content: Rect,
+    pub placed: Placement,
     pub steps: &'a Steps,
     /// Applied as the source is read, and as the target is written.
     pub before: Recolor,
@@ -123,11 +126,11 @@ pub(super) struct Fill<'a> {
 }
 
 impl<'a> Fill<'a> {
-    pub fn new(from: Pixels, to: Pixels, content: Rect, steps: &'a Steps) -> Self {
+    pub fn new(from: Pixels, to: Pixels, placed: Placement, steps: &'a Steps) -> Self {
         Self {
             from,
             to,
-            content,
+            placed,
             steps,
             before: Recolor::NONE,
             after: Recolor::NONE,
@@ -142,10 +145,10 @@ impl<'a> Fill<'a> {
         source: (Access, Memory),
         target: (Access, Memory),
     ) -> Result<()> {
-        let Self { from, to, steps, tone, .. } = *self;
+        let Self { from, to, placed, steps, tone, .. } = *self;
         check_writable(to.model)?;
-        let (job, family) = plan::job(from, &to, self.content, steps, &self.before, tone);
-        let sources = Sources::one(&from, &to, tone, self.may_keep_alpha);
+        let (job, family) = plan::job(from, &to, placed, steps, &self.before, tone);
+        let sources = Sources::one(&from, &to, (placed, steps), tone, self.may_keep_alpha);
         let last = plan::target(to, sources, steps.pad, tone, &self.after);
         let run = |launch: Launch, read: Access, write: Access| {
             in_order(stream, once(read), Some(write), || {
@@ -175,14 +178,20 @@ impl<'a> Fill<'a> {
         let (between, access) = (Pixels::of_frame(&floats.frame(), true), floats.frame().access);
         launch.target = plan::target(
             between,
-            Sources::one(&from, &between, tone, false),
+            Sources::one(&from, &between, (placed, steps), tone, false),
             steps.pad,
             Tone::NONE,
             &Recolor::NONE,
         );
         run(launch, source.0, access)?;
-        let (job, family) =
-            plan::job(between, &to, Rect::whole(size), &Steps::NONE, &Recolor::NONE, Tone::NONE);
+        let (job, family) = plan::job(
+            between,
+            &to,
+            Placement::whole(size),
+            &Steps::NONE,
+            &Recolor::NONE,
+            Tone::NONE,
+        );
         run(Launch::new(family, &mut [job], last), access, target.0)
     }
 }
@@ -221,7 +230,7 @@ pub(crate) fn in_place(frame: &mut FrameMut, change: InPlace) -> Result<()> {
     let fill = Fill {
         after: Recolor { rgb, ..Recolor::NONE },
         may_keep_alpha: true,
-        ..Fill::new(from, to, Rect::whole(rect.size()), &Steps::NONE)
+        ..Fill::new(from, to, Placement::whole(rect.size()), &Steps::NONE)
     };
     let memory = frame.memory();
     fill.run(access.stream, (access, memory), (access, memory))

@@ -176,7 +176,7 @@ impl Plan {
         let normalize =
             Recolor::per_channel(std.map(f64::recip), [0, 1, 2, 3].map(|c| -mean[c] / std[c]));
         let all_gray = frames.iter().all(|frame| frame.format().is_gray());
-        let written = Sources { all_gray, stay_yuv: false, keep_alpha: false };
+        let written = Sources { all_gray, ..Sources::default() };
         let (mut sources, mut jobs, mut transforms) = older
             .map(|it| (take(&mut it.sources), take(&mut it.jobs), take(&mut it.transforms)))
             .unwrap_or_default();
@@ -220,11 +220,10 @@ impl Plan {
         from.items = self.source_repeat;
         let tone = Tone::new(steps.transfer, from.white_nits, None);
         for index in 0..tiles {
-            let Geometry { window, transform } =
+            let Geometry { window, placed, transform } =
                 Geometry::new(&tile(frame, &self.spec, index)?, steps, to.window.size())?;
             from.window = window;
-            let (job, family) =
-                plan::job(from, to, transform.content(), steps, &Recolor::NONE, tone);
+            let (job, family) = plan::job(from, to, placed, steps, &Recolor::NONE, tone);
             self.family = self.family.max(family);
             self.jobs.push(job);
             self.transforms.push(transform);

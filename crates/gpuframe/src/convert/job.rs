@@ -40,6 +40,8 @@ pub(super) mod curve {
     pub const NONE: u32 = 0;
     pub const TO_SRGB: u32 = 1;
     pub const TO_LINEAR: u32 = 2;
+    /// A bit beside those: colours are multiplied by alpha as they are read, and divided once filtered.
+    pub const WEIGHED: u32 = 4;
 }
 
 /// Where one of R, G, B, A or Y, U, V is stored.
@@ -60,7 +62,7 @@ pub(super) struct Axis {
     /// Content index `i` lies at `first + i * step` in the source, with 32 fractional bits.
     pub first: i64,
     pub step: i64,
-    /// The content's place in the output; the rest is padding.
+    /// The content's place in the output, which it may overhang; the rest is padding.
     pub start: i32,
     pub count: i32,
     /// Source index `k` is stored index `origin + k * direction`.
@@ -111,6 +113,9 @@ pub(super) struct TargetAxis {
     pub skew: i32,
     /// The stored index after the last of an odd YUYV row, which repeats the last luma; else -1.
     pub spare: i32,
+    /// 1 if a chroma sample is half its block's even pixel, and a quarter of each pixel beside that.
+    /// 0 if it is the block's mean.
+    pub is_cosited: i32,
 }
 
 /// Where a launch writes, and how RGBA becomes stored values.
@@ -152,7 +157,7 @@ pub(super) struct Parameters {
     pub strip_width: u32,
 }
 
-const _: () = assert!(size_of::<Job>() == 256 && size_of::<Target>() == 216);
+const _: () = assert!(size_of::<Job>() == 256 && size_of::<Target>() == 224);
 
 /// How a launch resamples. A later family can do the work of an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -171,6 +176,10 @@ impl Job {
     pub fn shifted(mut self, bytes: i64) -> Self {
         self.channels.iter_mut().for_each(|it| it.base = it.base.wrapping_add_signed(bytes));
         self
+    }
+
+    pub fn is_weighed(&self) -> bool {
+        u32::from(self.curve) & curve::WEIGHED != 0
     }
 
     pub fn has_alpha(&self) -> bool {

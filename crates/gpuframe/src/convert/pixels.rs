@@ -1,10 +1,10 @@
 //! Frames and tensors reduced to one form: channels, each with a base and two steps.
 
 use super::job::{Axis, Channel, TargetAxis, flag, sample};
-use crate::format::{Affine, Model, Window};
+use crate::format::{Affine, Model, Placement, Window};
 use crate::memory::Strided;
 use crate::{
-    DType, Format, Frame, Matrix, Plane, Range, Rect, Result, Siting, TensorSpec, TensorView,
+    Alpha, DType, Format, Frame, Matrix, Plane, Range, Rect, Result, Siting, TensorSpec, TensorView,
 };
 
 /// Stored pixels, to read or to write.
@@ -18,6 +18,9 @@ pub(super) struct Pixels {
     pub in_array: bool,
     /// The largest integer code, and the step between codes; `None` for floats.
     pub codes: Option<(u32, u32)>,
+    /// The value of white among floats.
+    maximum: f32,
+    pub alpha: Alpha,
     /// The picture.
     pub window: Window,
     /// The stored pixels that may be sampled.
@@ -93,10 +96,12 @@ impl Pixels {
                 (None, Format::P010) => Some((1023, 64)),
                 _ => codes,
             },
+            maximum: desc.color.maximum.unwrap_or(1.0),
+            alpha: desc.color.alpha,
             window: frame.window(),
             visible,
             odd_width: (packed_yuv && desc.width % 2 == 1).then_some(desc.width),
-            yuv: is_yuv.then(|| (desc.color.matrix_for(visible.height), desc.color.range)),
+            yuv: is_yuv.then(|| (desc.color.matrix_for(visible.size()), desc.color.range)),
             siting: desc.color.siting,
             white_nits: desc.color.white_nits.filter(|_| !is_yuv),
             items: (1, 0),
@@ -121,6 +126,8 @@ impl Pixels {
             shifts: [0; 4],
             in_array: false,
             codes,
+            maximum: 1.0,
+            alpha: Alpha::Data,
             window: Window::new(whole),
             visible: whole,
             odd_width: None,
@@ -187,13 +194,37 @@ impl Pixels {
         }
     }
 
+    /// Whether chroma samples lie on the even pixels along x and y, and not between a block's two.
+    fn is_cosited(&self) -> [bool; 2] {
+        self.window.along(match self.siting {
+            Siting::Left => [true, false],
+            Siting::Center => [false, false],
+            Siting::TopLeft => [true, true],
+        })
+    }
+
+    /// Where chroma samples lie along an axis, if the picture begins at output index `start`: in half
+    /// pixels, from 0 to 3. `None` if every pixel has its own.
+    pub fn chroma_phase(&self, axis: usize, start: i32) -> Option<i32> {
+        let (run, site) = (self.window.runs[axis], i32::from(!self.is_cosited()[axis]));
+        let phase = (site - 2 * run.origin) * run.direction + 2 * start;
+        (self.chroma_shifts()[axis] == 1).then_some(phase & 3)
+    }
+
+    /// The code or the value of white.
+    pub fn white(&self) -> f64 {
+        self.codes.map_or(self.maximum.into(), |(max, _)| max.into())
+    }
+
     fn bits(&self) -> u32 {
         self.codes.map_or(8, |(max, _)| max.ilog2() + 1)
     }
 
     /// The factors that take what a kernel loads for colour and for alpha to 0..=1.
     pub fn units(&self) -> (f64, f64) {
-        let Some((max, step)) = self.codes else { return (1.0, 1.0) };
+        let Some((max, step)) = self.codes else {
+            return (self.white().recip(), self.white().recip());
+        };
         let unit = f64::from(max * step).recip();
         match self.sample {
             sample::WORD10 => (unit, 1.0 / 3.0),
@@ -214,21 +245,17 @@ impl Pixels {
 
     /// From RGB to codes.
     pub fn encoding(&self) -> Affine {
-        let codes = Affine::scale(self.codes.map_or(1.0, |(max, _)| max.into()));
+        let codes = Affine::scale(self.white());
         self.yuv.map_or(codes, |(matrix, range)| {
             Affine::rgb_to_yuv(matrix, range, self.bits()).then(&codes)
         })
     }
 
-    /// The axes that take the picture to `content` in an output. `nearest` is for chroma.
-    pub fn source_axes(&self, content: Rect, nearest: [bool; 2]) -> [Axis; 2] {
-        let centred = self.window.along(match self.siting {
-            Siting::Left => [false, true],
-            Siting::Center => [true, true],
-            Siting::TopLeft => [false, false],
-        });
+    /// The axes that take the picture to its place in an output. `nearest` is for chroma.
+    pub fn source_axes(&self, placed: Placement, nearest: [bool; 2]) -> [Axis; 2] {
+        let centred = self.is_cosited().map(|is_cosited| !is_cosited);
         let visible = self.window.along(Window::new(self.visible).runs);
-        let (content, shifts) = (Window::new(content).runs, self.chroma_shifts());
+        let shifts = self.chroma_shifts();
         let red = match self.model {
             Model::Bayer(x, y) => Some(self.window.along([x, y].map(i32::from))),
             _ => None,
@@ -236,8 +263,8 @@ impl Pixels {
         [0, 1].map(|a| {
             let (run, shift, (low, high)) = (self.window.runs[a], shifts[a], visible[a].bounds());
             Axis {
-                start: content[a].origin,
-                count: content[a].length as i32,
+                start: placed.start[a],
+                count: placed.length[a] as i32,
                 origin: run.origin,
                 direction: run.direction,
                 length: run.length as i32,
@@ -252,7 +279,8 @@ impl Pixels {
         })
     }
 
-    pub fn target_axes(&self) -> [TargetAxis; 2] {
+    /// Along a `nearest` axis a chroma sample is its block's mean, wherever it is sited.
+    pub fn target_axes(&self, nearest: [bool; 2]) -> [TargetAxis; 2] {
         let spare = self.window.along([self.odd_width.map_or(-1, |width| width as i32), -1]);
         [0, 1].map(|a| {
             let (run, shift) = (self.window.runs[a], self.chroma_shifts()[a]);
@@ -265,6 +293,7 @@ impl Pixels {
                 shift,
                 skew,
                 spare,
+                is_cosited: (shift == 1 && self.is_cosited()[a] && !nearest[a]).into(),
             }
         })
     }

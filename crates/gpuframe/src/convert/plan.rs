@@ -3,13 +3,14 @@
 use super::job::{Family, Job, Target, curve, flag, sample};
 use super::pixels::Pixels;
 use super::{cuda, taps};
-use crate::format::{Affine, LUMA, Model, SCRGB_NITS, Steps, Window, srgb_to_linear};
-use crate::{Filter, Frame, Orientation, Rect, Result, Transfer, Transform};
+use crate::format::{Affine, LUMA, Model, Placement, SCRGB_NITS, Steps, Window, srgb_to_linear};
+use crate::{Alpha, Filter, Frame, Orientation, Result, Transfer, Transform};
 
 /// Where a frame's picture goes in an output.
 pub(super) struct Geometry {
-    /// The part of the frame that is shown, in stored pixels.
+    /// The part of the frame that is resized, in stored pixels.
     pub window: Window,
+    pub placed: Placement,
     pub transform: Transform,
 }
 
@@ -28,11 +29,9 @@ impl Geometry {
 
     pub fn new(frame: &Frame, steps: &Steps, size: (u32, u32)) -> Result<Self> {
         let (stored, upright) = Self::picture(frame, steps)?;
-        let place = steps.fit.place(stored.size(), size);
-        Ok(Self {
-            window: stored.crop(place.from),
-            transform: Transform::new(upright.crop(place.from), place.to, &frame.desc),
-        })
+        let (part, placed) = steps.fit.place(stored.size(), size);
+        let transform = Transform::new(upright.crop(part), placed, size, &frame.desc);
+        Ok(Self { window: stored.crop(part), placed, transform })
     }
 }
 
@@ -95,17 +94,31 @@ fn stays_yuv(source: &Pixels, target: &Pixels, tone: Tone) -> bool {
     source.yuv.is_some() && source.yuv == target.yuv && tone.curve == curve::NONE
 }
 
+/// The axes along which chroma is repeated as it is read, and averaged as it is written. Where the
+/// source's samples lie just where the target's do, that gives back the very samples.
+fn nearest_chroma(
+    source: &Pixels,
+    target: &Pixels,
+    placed: Placement,
+    steps: &Steps,
+    tone: Tone,
+) -> [bool; 2] {
+    let is_unscaled = stays_yuv(source, target, tone) && source.window.size() == placed.size();
+    let is_kept = |a| source.chroma_phase(a, placed.start[a]) == target.chroma_phase(a, 0);
+    [0, 1].map(|a| steps.nearest_chroma || (is_unscaled && is_kept(a)))
+}
+
 /// Whether Pillow 13 makes two passes, and the one along y first.
 fn y_goes_first(from: (u32, u32), to: (u32, u32)) -> bool {
     let [x, y] = [(from.0, to.0), (from.1, to.1)].map(|(from, to)| i64::from(from) - i64::from(to));
     x != 0 && y > 0 && y > 2 * x
 }
 
-/// The job that takes `source`'s picture, recoloured and then toned, to `content` in `target`.
+/// The job that takes `source`'s picture, recoloured and then toned, to its place in `target`.
 pub(super) fn job(
     mut source: Pixels,
     target: &Pixels,
-    mut content: Rect,
+    mut placed: Placement,
     steps: &Steps,
     recolor: &Recolor,
     tone: Tone,
@@ -119,18 +132,18 @@ pub(super) fn job(
     // The order of the passes shows only where overshoot is clamped between them.
     let exchanged = bounded
         && steps.filter == Filter::Bicubic
-        && y_goes_first(source.window.size(), content.size());
+        && y_goes_first(source.window.size(), placed.size());
+    let mut nearest = nearest_chroma(&source, target, placed, steps, tone);
     if exchanged {
         source.window = source.window.turn(Orientation::Transposed);
-        content = Rect::new(content.y, content.x, content.height, content.width);
+        placed = placed.transposed();
+        nearest.reverse();
     }
-    // Repeating chroma and then averaging it gives back the very samples.
-    let unscaled = stays_yuv && source.window.size() == content.size();
-    let nearest = [0, 1].map(|a| {
-        steps.nearest_chroma || (unscaled && source.chroma_shifts()[a] == target.chroma_shifts()[a])
-    });
-    let mut axes = source.source_axes(content, nearest);
+    let mut axes = source.source_axes(placed, nearest);
     let family = taps::choose(steps.filter, &mut axes);
+    let has_alpha = source.model == Model::Rgba && target.model == Model::Rgba;
+    let blends = family != Family::Point && steps.filter != Filter::Nearest;
+    let is_weighed = has_alpha && blends && source.alpha == Alpha::Straight;
     let flags = source.flags()
         | if source.yuv.is_some() && !stays_yuv { flag::CLAMP } else { 0 }
         | if matches!(source.model, Model::Bayer(..)) { flag::BAYER } else { 0 }
@@ -141,15 +154,11 @@ pub(super) fn job(
         channels: source.channels(),
         axes,
         matrix: source.decoding().then(&recolor.rgb).then(&Affine::scale(tone.before)).to_f32(),
-        alpha: if source.model == Model::Rgba && target.model == Model::Rgba {
-            [(source.units().1 * gain) as f32, bias as f32]
-        } else {
-            [0.0, 1.0]
-        },
+        alpha: if has_alpha { [(source.units().1 * gain) as f32, bias as f32] } else { [0.0, 1.0] },
         shifts: source.shifts,
         sample: source.sample as u8,
         flags: flags as u8,
-        curve: tone.curve as u8,
+        curve: (tone.curve | if is_weighed { curve::WEIGHED } else { 0 }) as u8,
         reader: 0,
     };
     job.reader = cuda::Reader::fastest_for(&job) as u8;
@@ -157,19 +166,27 @@ pub(super) fn job(
 }
 
 /// What a target needs to know of the sources that it is written from.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Sources {
     pub all_gray: bool,
     pub stay_yuv: bool,
     /// Whether the target's alpha is to be left as it is.
     pub keep_alpha: bool,
+    pub nearest_chroma: [bool; 2],
 }
 
 impl Sources {
-    pub fn one(source: &Pixels, target: &Pixels, tone: Tone, may_keep_alpha: bool) -> Self {
+    pub fn one(
+        source: &Pixels,
+        target: &Pixels,
+        (placed, steps): (Placement, &Steps),
+        tone: Tone,
+        may_keep_alpha: bool,
+    ) -> Self {
         Self {
             all_gray: source.model == Model::Gray,
             stay_yuv: stays_yuv(source, target, tone),
+            nearest_chroma: nearest_chroma(source, target, placed, steps, tone),
             keep_alpha: may_keep_alpha
                 && source.model != Model::Rgba
                 && target.model == Model::Rgba,
@@ -197,7 +214,7 @@ pub(super) fn target(
         if sources.all_gray { pad = gray.apply(pad) } else { matrix = matrix.then(&gray) }
     }
     let matrix = matrix.then(&recolor.rgb).then(&pixels.encoding());
-    let max = pixels.codes.map_or(1.0, |(max, _)| f64::from(max));
+    let max = pixels.white();
     let alpha_max = if pixels.sample == sample::WORD10 { 3.0 } else { max };
     let alpha = if pixels.model == Model::Rgbx { (0.0, 1.0) } else { recolor.alpha };
     let count = match pixels.model {
@@ -215,7 +232,7 @@ pub(super) fn target(
         channels: pixels.channels(),
         matrix: matrix.to_f32(),
         pad: [pad[0] as f32, pad[1] as f32, pad[2] as f32, 1.0],
-        axes: pixels.target_axes(),
+        axes: pixels.target_axes(sources.nearest_chroma),
         item_step: pixels.items.1,
         alpha: [(alpha.0 * alpha_max) as f32, (alpha.1 * alpha_max) as f32],
         shifts,

@@ -42,6 +42,19 @@ named_enum! {
 }
 
 named_enum! {
+    /// What a fourth channel means.
+    #[derive(Default)]
+    Alpha, "alpha" {
+        /// Anything, so it is filtered as the colours are. Renderers often leave it 0.
+        #[default]
+        Data = "data",
+        /// Transparency, by which the colours have not been multiplied, as in a PNG. A filter
+        /// weighs each colour by it, so that those of hidden pixels do not show.
+        Straight = "straight",
+    }
+}
+
+named_enum! {
     /// What a conversion does to the tone of the values.
     #[derive(Default)]
     Transfer, "transfer" {
@@ -62,16 +75,21 @@ named_enum! {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Color {
-    /// For YUV. `None` means BT.709 from 720 visible rows up, else BT.601.
+    /// For YUV. `None` means BT.709 from 1280 visible columns or above 576 rows, else BT.601. A
+    /// frame's own description says which was taken.
     pub matrix: Option<Matrix>,
     /// For YUV.
     pub range: Range,
-    /// For reading subsampled YUV.
+    /// For subsampled YUV.
     pub siting: Siting,
     /// Tags RGB as scRGB (linear, 1.0 is 80 nits) with ordinary white at this many nits.
     pub white_nits: Option<f32>,
     /// For 16-bit words: how many of their low bits hold a sample, such as a camera's 10 or 12.
     pub bits: Option<u8>,
+    /// For formats with alpha.
+    pub alpha: Alpha,
+    /// For floats: the value of white and of opaque, if that is not 1, such as 255.
+    pub maximum: Option<f32>,
 }
 
 /// The brightness of 1.0 in scRGB.
@@ -92,6 +110,8 @@ impl Color {
         siting: Siting::Left,
         white_nits: None,
         bits: None,
+        alpha: Alpha::Data,
+        maximum: None,
     };
 
     /// YUV with this matrix and range.
@@ -128,7 +148,30 @@ impl Color {
         Self { bits: Some(bits), ..self }
     }
 
+    /// Says what the fourth channel means.
+    #[must_use]
+    pub fn alpha(self, alpha: Alpha) -> Self {
+        Self { alpha, ..self }
+    }
+
+    /// Says that floats run from 0 to `maximum`, and not to 1.
+    #[must_use]
+    pub fn maximum(self, maximum: f32) -> Self {
+        Self { maximum: Some(maximum), ..self }
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
+        let maximum = self.maximum.unwrap_or(1.0);
+        ensure!(
+            maximum.is_normal() && maximum > 0.0,
+            InvalidArgument,
+            "a maximum of {maximum} is no white; give a positive number, such as 255"
+        );
+        ensure!(
+            self.maximum.is_none() || self.white_nits.is_none(),
+            InvalidArgument,
+            "both a maximum and a white level in nits were given; give one"
+        );
         let bits = self.bits.unwrap_or(16);
         ensure!(
             (8..=16).contains(&bits),
@@ -144,8 +187,15 @@ impl Color {
         Ok(())
     }
 
-    pub(crate) fn matrix_for(&self, rows: u32) -> Matrix {
-        self.matrix.unwrap_or(if rows >= 720 { Matrix::Bt709 } else { Matrix::Bt601 })
+    /// The matrix of YUV of this visible size, as players take it.
+    pub(crate) fn matrix_for(&self, (width, height): (u32, u32)) -> Matrix {
+        let is_hd = width >= 1280 || height > 576;
+        self.matrix.unwrap_or(if is_hd { Matrix::Bt709 } else { Matrix::Bt601 })
+    }
+
+    /// Whether white is not where the format alone would have it.
+    pub(crate) fn has_own_range(&self) -> bool {
+        self.bits.is_some() || self.maximum.is_some()
     }
 }
 

@@ -131,7 +131,21 @@ impl FrameDesc {
             "a number of bits was given for {format}, which has no 16-bit words; leave it out, or \
              use a format such as gray16 or rggb16"
         );
+        ensure!(
+            self.color.maximum.is_none() || format.dtype().is_some_and(DType::is_float),
+            InvalidArgument,
+            "a maximum was given for {format}, which holds no floats; leave it out, or give bits for \
+             16-bit words"
+        );
         self.color.check()
+    }
+
+    /// With the matrix that untagged YUV is taken to have.
+    pub(crate) fn settled(mut self) -> Self {
+        if self.format.is_yuv() {
+            self.color.matrix = Some(self.color.matrix_for(self.visible_rect().size()));
+        }
+        self
     }
 
     /// One plane with its own pitch, as if it began a buffer.

@@ -137,29 +137,94 @@ named_enum! {
         /// Fills the size, changing the aspect.
         #[default]
         Stretch = "stretch",
-        /// Keeps the aspect by cropping whole source pixels evenly from two sides.
+        /// Keeps the aspect by resizing to cover the size and taking the middle, as torchvision's `Resize`
+        /// and `CenterCrop` do.
         Cover = "cover",
         /// Keeps the aspect by padding two sides, with Ultralytics' geometry.
         Letterbox = "letterbox",
     }
 }
 
-/// Which part of a picture goes to which part of an output.
+/// Where a resized picture lies in an output, whose edges it may overhang.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Placement {
-    pub from: Rect,
-    pub to: Rect,
+    /// Along x and y.
+    pub start: [i32; 2],
+    pub length: [u32; 2],
 }
 
+impl Placement {
+    pub fn whole(size: (u32, u32)) -> Self {
+        Rect::whole(size).into()
+    }
+
+    pub fn size(self) -> (u32, u32) {
+        self.length.into()
+    }
+
+    pub fn transposed(self) -> Self {
+        let ([x, y], [width, height]) = (self.start, self.length);
+        Self { start: [y, x], length: [height, width] }
+    }
+
+    /// Its part of an output of this size.
+    pub fn within(self, output: (u32, u32)) -> Rect {
+        let [x, y] = self.start.map(|start| start.max(0) as u32);
+        Rect::new(x, y, self.length[0].min(output.0), self.length[1].min(output.1))
+    }
+
+    /// The whole pixels of the picture that are nearest to what the output shows of it.
+    pub fn shown(self, picture: (u32, u32), output: (u32, u32)) -> Rect {
+        let axis = |axis: usize, own: u32, room: u32| {
+            let (skipped, length) = ((-self.start[axis]).max(0) as u32, self.length[axis]);
+            let edge =
+                |at: u32| (f64::from(at) * f64::from(own) / f64::from(length)).round() as u32;
+            let first = edge(skipped).min(own - 1);
+            (first, (edge(skipped + room.min(length)) - first).max(1))
+        };
+        let ((x, width), (y, height)) =
+            (axis(0, picture.0, output.0), axis(1, picture.1, output.1));
+        Rect::new(x, y, width, height)
+    }
+}
+
+impl From<Rect> for Placement {
+    fn from(rect: Rect) -> Self {
+        Self { start: [rect.x as i32, rect.y as i32], length: [rect.width, rect.height] }
+    }
+}
+
+/// A filter has weights for all of a resized side, and keys them by this many bits of its length.
+const LONGEST_RESIZED: u64 = (1 << 20) - 1;
+
 impl Fit {
-    pub(crate) fn place(self, picture: (u32, u32), output: (u32, u32)) -> Placement {
-        let (from, to) = (Rect::whole(picture), Rect::whole(output));
+    /// The part of the picture that is resized, and where that goes.
+    pub(crate) fn place(self, picture: (u32, u32), output: (u32, u32)) -> (Rect, Placement) {
         match self {
-            Self::Stretch => Placement { from, to },
-            Self::Cover => Placement { from: inscribe(output, picture), to },
-            Self::Letterbox => Placement { from, to: inscribe(picture, output) },
+            Self::Stretch => (Rect::whole(picture), Placement::whole(output)),
+            Self::Letterbox => (Rect::whole(picture), inscribe(picture, output).into()),
+            Self::Cover => cover(picture, output),
         }
     }
+}
+
+fn cover(picture: (u32, u32), output: (u32, u32)) -> (Rect, Placement) {
+    let (own, room) = ([picture.0, picture.1].map(u64::from), [output.0, output.1].map(u64::from));
+    let long = usize::from(own[0] * room[1] < own[1] * room[0]);
+    // torchvision rounds the resized side down, and half of what overhangs to even.
+    let resized = |side: u64| side * room[1 - long] / own[1 - long];
+    let mut trimmed = [0; 2];
+    if resized(own[long]) > LONGEST_RESIZED {
+        // Nearly all of such a strip is far outside the output.
+        trimmed[long] = (own[long] - LONGEST_RESIZED / 2 * own[1 - long] / room[1 - long]) / 2;
+    }
+    let kept = [0, 1].map(|axis| own[axis] - 2 * trimmed[axis]);
+    let mut placed = Placement::whole(output);
+    placed.length[long] = resized(kept[long]) as u32;
+    placed.start[long] =
+        -((resized(kept[long]) - room[long]) as f64 / 2.0).round_ties_even() as i32;
+    let ([x, y], [width, height]) = (trimmed.map(|it| it as u32), kept.map(|it| it as u32));
+    (Rect::new(x, y, width, height), placed)
 }
 
 /// The largest rectangle of `shape`'s aspect, centred in `bounds`.

@@ -34,7 +34,8 @@ macro_rules! named_enum {
             type Err = $crate::Error;
 
             fn from_str(text: &str) -> $crate::Result<Self> {
-                let found = Self::ALL.iter().find(|v| v.name().eq_ignore_ascii_case(text.trim()));
+                let named = |name: &str| Self::ALL.iter().find(|v| v.name() == name);
+                let found = named(text).or_else(|| named(&$crate::format::plain_name(text)));
                 found.copied().ok_or_else(|| {
                     let names = [$($text),+].join(", ");
                     $crate::error::error!(InvalidArgument, "unknown {} {text:?}; use one of {names}", $what)
@@ -52,7 +53,7 @@ mod spec;
 mod tensor;
 mod transform;
 
-pub use color::{Color, Matrix, Range, Siting, Transfer};
+pub use color::{Alpha, Color, Matrix, Range, Siting, Transfer};
 pub use desc::FrameDesc;
 pub use geometry::{Fit, Flip, Orientation, Rect, Rotation};
 pub use pixel::Format;
@@ -62,7 +63,7 @@ pub use transform::{Transform, Transforms};
 
 pub(crate) use color::{Affine, LUMA, SCRGB_NITS, linear_to_srgb, srgb_to_linear};
 pub(crate) use desc::{MAX_PLANES, PlaneLayout};
-pub(crate) use geometry::Window;
+pub(crate) use geometry::{Placement, Window};
 pub(crate) use pixel::Model;
 pub use spec::Steps;
 
@@ -75,6 +76,15 @@ pub const MAX_SIDE: u32 = 32_768;
 pub const MAX_BYTES: usize = 1 << 32;
 /// The most frames in one batch.
 pub const MAX_BATCH: usize = 1024;
+
+/// A name as people type it, in our own spelling.
+pub(crate) fn plain_name(text: &str) -> String {
+    let name = text.trim().to_ascii_lowercase().replace('_', "-").replace("grey", "gray");
+    match name.as_str() {
+        "nchw" | "nhwc" => name[1..].into(),
+        _ => name.replace("centre", "center"),
+    }
+}
 
 pub(crate) fn check_size(what: &str, width: u64, height: u64) -> Result<()> {
     ensure!(

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use super::{FrameDesc, Rect, Window};
+use super::{FrameDesc, Placement, Rect, Window};
 
 /// Maps a result's coordinates back to the upright, uncropped frame that it was made from.
 ///
@@ -12,21 +12,27 @@ use super::{FrameDesc, Rect, Window};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Transform {
     window: Window,
-    content: Rect,
+    placed: Placement,
+    output: (u32, u32),
     /// The frame's place on the desktop, and how far results are moved.
     desktop: (i32, i32),
     offset: (i32, i32),
 }
 
 impl Transform {
-    /// `window`, in the upright frame, fills `content` in the result.
-    pub(crate) fn new(window: Window, content: Rect, frame: &FrameDesc) -> Self {
-        Self { window, content, desktop: frame.desktop, offset: (0, 0) }
+    /// `window`, in the upright frame, is `placed` in a result of the size `output`.
+    pub(crate) fn new(
+        window: Window,
+        placed: Placement,
+        output: (u32, u32),
+        frame: &FrameDesc,
+    ) -> Self {
+        Self { window, placed, output, desktop: frame.desktop, offset: (0, 0) }
     }
 
     /// Of a part of the frame that is taken as it is.
     pub(crate) fn of_crop(crop: Rect, frame: &FrameDesc) -> Self {
-        Self::new(Window::new(crop), Rect::whole(crop.size()), frame)
+        Self::new(Window::new(crop), Placement::whole(crop.size()), crop.size(), frame)
     }
 
     /// The map on to the desktop's pixels, for a screen capture. For other frames it is the same map.
@@ -37,19 +43,19 @@ impl Transform {
 
     /// The part of the result that holds the picture; the rest is padding.
     pub fn content(&self) -> Rect {
-        self.content
+        self.placed.within(self.output)
     }
 
     /// Maps the point `[x, y]`.
     pub fn map_point(&self, [x, y]: [f64; 2]) -> [f64; 2] {
-        let axis = |axis: usize, at: f64, start: u32, length: u32| {
+        let axis = |axis: usize, at: f64| {
+            let (start, length) = (self.placed.start[axis], self.placed.length[axis]);
             let run = self.window.runs[axis];
             let edge = f64::from(run.origin + i32::from(run.direction < 0));
             let along = (at - f64::from(start)) * f64::from(run.length) / f64::from(length);
             edge + f64::from(run.direction) * along
         };
-        let Rect { x: left, y: top, width, height } = self.content;
-        let [x, y] = self.window.along([axis(0, x, left, width), axis(1, y, top, height)]);
+        let [x, y] = self.window.along([axis(0, x), axis(1, y)]);
         [x + f64::from(self.offset.0), y + f64::from(self.offset.1)]
     }
 

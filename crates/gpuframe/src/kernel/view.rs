@@ -114,7 +114,7 @@ impl View {
 
 /// Whether `gf::Colors` knows what the frame's values mean.
 pub(super) fn is_plain(frame: &Frame) -> bool {
-    !frame.format().is_yuv() && !frame.format().is_bayer() && frame.desc.color.bits.is_none()
+    !frame.format().is_yuv() && !frame.format().is_bayer() && !frame.desc.color.has_own_range()
 }
 
 /// Whether a `gf::Colors` can be made of the frame itself.
@@ -126,7 +126,7 @@ fn has_colors(frame: &Frame) -> bool {
 pub(crate) fn copy_of(frame: &Frame) -> Result<crate::Image> {
     let format = if frame.format().is_yuv() { Format::Rgba16 } else { frame.format().writable() };
     let spec = ImageSpec::from(format).transfer(Transfer::Raw).nearest_chroma();
-    frame.to_image(if frame.desc.color.bits.is_some() {
+    frame.to_image(if frame.desc.color.has_own_range() {
         spec.color(Color::default())
     } else {
         spec
@@ -155,7 +155,7 @@ pub(crate) fn editing(
     }
     let mut copy = copy_of(&frame.frame)?;
     work(&mut copy.frame_holding(Contents::Buffer).on(frame.stream())?)?;
-    frame.copy_from(&copy.frame())
+    crate::Convert::new(ImageSpec::new().nearest_chroma())?.run_into(&copy.frame(), frame).map(drop)
 }
 
 #[cfg(test)]

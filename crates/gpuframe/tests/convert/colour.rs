@@ -53,9 +53,9 @@ fn each_matrix_gives_its_own_colour() {
 }
 
 #[test]
-fn untagged_yuv_is_bt709_from_720_rows_and_stays_so_when_resized() {
+fn untagged_yuv_is_bt709_above_576_rows_and_stays_so_when_resized() {
     on_each_device(|device| {
-        for (rows, wanted) in [(719, [188, 102, 44]), (720, [196, 107, 41])] {
+        for (rows, wanted) in [(576, [188, 102, 44]), (577, [196, 107, 41])] {
             let data = [120u8, 90, 170].map(|value| vec![value; rows as usize]).concat();
             let image = upload(device, &data, FrameDesc::new(Format::I444, 1, rows));
             let what = format!("{rows} rows on {device}");
@@ -103,14 +103,16 @@ fn one_plan_follows_a_change_from_eight_bits_to_ten() {
 }
 
 #[test]
-fn written_chroma_is_the_mean_of_its_own_block() {
+fn written_chroma_is_filtered_at_its_site_or_is_its_blocks_mean() {
     on_each_device(|device| {
         let (red, blue) = ([255u8, 0, 0], [0, 0, 255]);
         let data = [red, red, blue, blue].concat().repeat(2);
         let image = upload(device, &data, FrameDesc::new(Format::Rgb8, 4, 2));
         let spec = ImageSpec::from(Format::Nv12).color(Color::yuv(Matrix::Bt709, Range::Limited));
         let wanted = [63, 63, 32, 32, 63, 63, 32, 32, 102, 240, 240, 118];
-        assert_near(device, &bytes(&image, spec), &wanted);
+        assert_near(device, &bytes(&image, spec.clone().nearest_chroma()), &wanted);
+        // The second sample lies on the first blue column, with a quarter of the red one beside it.
+        assert_near(device, &bytes(&image, spec)[8..], &[102, 240, 206, 148]);
     });
 }
 

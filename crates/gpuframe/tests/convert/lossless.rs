@@ -16,7 +16,7 @@ fn copies(device: &Device, source: &Stored, steps: &Steps, target: &Stored, gain
     described((source, steps, target), || {
         let (from, mut to) = (Placed::new(device, source), Placed::new(device, target));
         to.edit(|frame| Convert::new(image_spec(steps))?.run_into(&from.frame()?, frame))?;
-        let (after, origins) = (to.bytes()?, steps.shown(source.places(), target.size()).0);
+        let (after, origins) = (to.bytes()?, steps.placed(source.places(), target.size()).0);
         for (&(i, j), &(x, y)) in origins.cells.iter().zip(&target.places().cells) {
             for channel in 0..source.channel_count().min(target.channel_count()) {
                 let got = target.slot(channel, x, y).get(&after);
@@ -59,8 +59,8 @@ fn yuv_is_repacked_sample_for_sample() {
         let (from, to) = (pick(rng, nth(&kin, seed)), pick(rng, nth(&kin, seed)));
         let ((width, height), color) = (random::size(rng), random::color(rng, from));
         let mut desc = FrameDesc::new(from, width, height).color(color);
-        // Chroma blocks stay whole under a flip only if both sides are even.
-        if rng.bool() {
+        // Chroma stays where it was under a flip only if it is centred, and both sides are even.
+        if rng.bool() && color.siting == gpuframe::Siting::Center {
             (desc.width, desc.height) = (width.next_multiple_of(2), height.next_multiple_of(2));
             desc.orientation = pick(rng, &Orientation::ALL[..4]);
         }

@@ -21,6 +21,7 @@ mod layout;
 mod lossless;
 mod ops;
 mod rows;
+mod tags;
 mod tensors;
 mod tuned;
 mod write_back;

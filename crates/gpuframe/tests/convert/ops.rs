@@ -22,7 +22,11 @@ pub fn becomes(
     described((frame, &"an operation", &"itself"), || {
         let mut placed = Placed::new(device, frame);
         placed.edit(op)?;
-        Ok(compare(&frame.bytes, &placed.bytes()?, &frame.written(&frame.places(), wanted, alpha))?)
+        Ok(compare(
+            &frame.bytes,
+            &placed.bytes()?,
+            &frame.written(&frame.places(), wanted, alpha, [true; 2]),
+        )?)
     })
 }
 
@@ -216,7 +220,11 @@ fn the_histogram_counts_grey_levels_and_otsu_parts_them_best() {
                 None,
             )?;
             let wanted = whites.map(|white| [full * f64::from(white); 4]);
-            Ok(compare(&frame.bytes, &after.bytes, &frame.written(&places, &wanted, false))?)
+            Ok(compare(
+                &frame.bytes,
+                &after.bytes,
+                &frame.written(&places, &wanted, false, [true; 2]),
+            )?)
         })
     });
 }

@@ -24,15 +24,15 @@ fn check_transform(got: &Transform, source: &Stored, steps: &Steps, size: (u32, 
     let (width, height) = source.size();
     let crop = source.crop.unwrap_or(Rect::new(0, 0, width, height));
     let upright = Grid::new((width, height), |x, y| [crop.x + x, crop.y + y]);
-    let (shown, content) = steps.shown(upright, size);
-    same("the transform's content", got.content(), content)?;
+    let (shown, placed) = steps.placed(upright, size);
+    same("the transform's content", got.content(), placed.content(size))?;
     for (x, y) in [(0, 0), (shown.width - 1, 0), (0, shown.height - 1)] {
-        let scaled = |at: u32, from: u32, start: u32, to: u32| {
+        let scaled = |at: u32, from: u32, start: i32, to: u32| {
             f64::from(start) + (f64::from(at) + 0.5) * f64::from(to) / f64::from(from)
         };
         let point = [
-            scaled(x, shown.width, content.x, content.width),
-            scaled(y, shown.height, content.y, content.height),
+            scaled(x, shown.width, placed.corner.0, placed.size.0),
+            scaled(y, shown.height, placed.corner.1, placed.size.1),
         ];
         let by_matrix = got.matrix().map(|row| row[0] * point[0] + row[1] * point[1] + row[2]);
         for mapped in [got.map_point(point), by_matrix] {

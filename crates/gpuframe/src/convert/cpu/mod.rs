@@ -107,7 +107,7 @@ fn cost(family: Family, job: &Job, target: &Target) -> u64 {
     } as u64);
     let each = match bytes::Packing::of(job) {
         Some(_) => 1,
-        None if u32::from(job.curve) == curve::NONE => 3,
+        None if u32::from(job.curve) & !curve::WEIGHED == curve::NONE => 3,
         None => 32,
     };
     each * across * down + target.axes[0].length as u64 * target.axes[1].length as u64
@@ -117,13 +117,30 @@ fn cost(family: Family, job: &Job, target: &Target) -> u64 {
 fn band(work: &Work, rows: Range<i32>, scratch: &mut Scratch) {
     scratch.resample.begin(work);
     // Narrow filters go a chroma block at a time, which stays in the nearest cache until stored.
-    let (skew, mut top) = (work.target.axes[1].skew, rows.start);
+    let (y, mut top) = (&work.target.axes[1], rows.start);
     while top < rows.end {
-        let block_end = ((top + skew) | 1) + 1 - skew;
+        let block_end = ((top + y.skew) | 1) + 1 - y.skew;
         let end = if work.family == Family::Table { rows.end } else { block_end.min(rows.end) };
-        resample::fill(work, top..end, &mut scratch.band, &mut scratch.resample);
-        write::store(work, top..end, &mut scratch.band, &mut scratch.write);
+        // Cosited chroma draws on a row outside its block.
+        let filled = (top - y.is_cosited).max(0)..(end + y.is_cosited).min(y.length);
+        resample::fill(work, filled.clone(), &mut scratch.band, &mut scratch.resample);
+        if work.job.is_weighed() {
+            unweigh(work.job, &mut scratch.band);
+        }
+        write::store(work, top..end, filled.start, &mut scratch.band, &mut scratch.write);
         top = end;
+    }
+}
+
+/// Divides filtered colours by their alpha again.
+#[inline(always)]
+fn unweigh(job: &Job, [colours @ .., alphas]: &mut Lines) {
+    let is_bounded = job.has(flag::BOUNDED);
+    for line in colours {
+        for (value, &alpha) in line.iter_mut().zip(&*alphas) {
+            let straight = if alpha > 0.0 { *value / alpha } else { 0.0 };
+            *value = if is_bounded { saturate(straight) } else { straight };
+        }
     }
 }
 

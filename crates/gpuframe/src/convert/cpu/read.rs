@@ -112,12 +112,16 @@ impl Columns {
                 }
             }
         }
-        let bend = match u32::from(job.curve) {
-            curve::TO_SRGB => linear_to_srgb,
-            curve::TO_LINEAR => srgb_to_linear,
-            _ => return,
-        };
-        lines[..3].iter_mut().flatten().for_each(|value| *value = bend(*value));
+        let [colours @ .., alphas] = lines;
+        let values = colours.iter_mut().flatten();
+        match u32::from(job.curve) & !curve::WEIGHED {
+            curve::TO_SRGB => values.for_each(|value| *value = linear_to_srgb(*value)),
+            curve::TO_LINEAR => values.for_each(|value| *value = srgb_to_linear(*value)),
+            _ => {}
+        }
+        for line in colours.iter_mut().filter(|_| job.is_weighed()) {
+            line.iter_mut().zip(&*alphas).for_each(|(value, alpha)| *value *= alpha);
+        }
     }
 
     /// The chosen pixels of stored row `j` of a mosaic.

@@ -18,12 +18,14 @@ pub(super) struct Scratch {
 #[derive(Default)]
 struct Rows {
     /// What the columns were chosen for: they mostly serve many bands, and many launches.
-    chosen: Option<(Family, [u64; 8], bool)>,
+    chosen: Option<(Family, [u64; 8], bool, Range<i32>)>,
     /// Which of the two readers has them.
     packing: Option<Packing>,
     bytes: bytes::Reader,
     columns: Columns,
     picked: Vec<u32>,
+    /// The source index of the first pixel that a wide filter decodes.
+    first: usize,
     shares: Vec<f32>,
     decoded: Lines,
 }
@@ -69,6 +71,20 @@ impl<'a> Taps<'a> {
     }
 }
 
+/// The content's columns that are in the output.
+#[inline(always)]
+fn shown(work: &Work) -> Range<i32> {
+    let x = &work.job.axes[0];
+    (-x.start).max(0)..x.count.min(work.target.axes[0].length - x.start)
+}
+
+/// Whether the output's columns are just the source's.
+#[inline(always)]
+fn is_verbatim(work: &Work) -> bool {
+    let x = &work.job.axes[0];
+    x.count == x.length && shown(work) == (0..x.count)
+}
+
 /// A weight of 0 gives 0 even for an infinite value.
 #[inline(always)]
 fn weighed(weight: f32, value: f32) -> f32 {
@@ -81,7 +97,8 @@ pub(super) fn fill(work: &Work, rows: Range<i32>, band: &mut Lines, scratch: &mu
     let (job, [x, y], width) = (work.job, &work.job.axes, work.target.axes[0].length as usize);
     let content = (rows.start - y.start).max(0)..(rows.end - y.start).min(y.count);
     let channels = if job.has_alpha() && work.target.count == 4 { 4 } else { 3 };
-    let padded = content.len() < rows.len() || (x.count as usize) < width;
+    let columns = shown(work).len();
+    let padded = content.len() < rows.len() || columns < width;
     for (channel, line) in band.iter_mut().enumerate().take(work.target.count.max(3) as usize) {
         let line = sized(line, width * rows.len());
         if padded || channel >= channels {
@@ -92,8 +109,8 @@ pub(super) fn fill(work: &Work, rows: Range<i32>, band: &mut Lines, scratch: &mu
         return;
     }
     let place = |row: i32| {
-        let start = (row + y.start - rows.start) as usize * width + x.start as usize;
-        start..start + x.count as usize
+        let start = (row + y.start - rows.start) as usize * width + x.start.max(0) as usize;
+        start..start + columns
     };
     let down = Taps::new(work, 1);
     if work.family != Family::Table {
@@ -177,26 +194,33 @@ impl Rows {
     /// then all the right ones.
     fn choose_columns(&mut self, work: &Work) {
         let (job, across, packing) = (work.job, Taps::new(work, 0), Packing::of(work.job));
-        let wanted = Some((work.family, bytemuck::cast(*across.axis), job.has(flag::YUV)));
-        if (wanted, packing) == (self.chosen, self.packing) {
+        let (axis, shown) = (bytemuck::cast(*across.axis), shown(work));
+        let wanted = Some((work.family, axis, job.has(flag::YUV), shown.clone()));
+        if wanted == self.chosen && packing == self.packing {
             return;
         }
         (self.chosen, self.packing) = (wanted, packing);
-        let Axis { count, length, .. } = *across.axis;
-        let picked = if count == length || work.family == Family::Table { 0 } else { count };
+        let whole = 0..across.axis.length;
         self.shares.clear();
-        if work.family == Family::Linear {
-            self.shares.extend((0..picked).map(|i| across.position(i).1));
-        }
-        let left = (0..picked).map(|i| across.position(i).0 as u32);
-        let right = (0..self.shares.len() as i32).map(|i| across.span(i).end as u32 - 1);
-        let Some(packing) = packing else { return self.columns.choose(work, left.chain(right)) };
         self.picked.clear();
-        if picked == 0 {
-            self.picked.extend(0..length as u32);
+        if work.family == Family::Table || is_verbatim(work) {
+            let needed = across.span(shown.start).start..across.span(shown.end - 1).end;
+            let needed = if is_verbatim(work) { whole.clone() } else { needed };
+            self.first = needed.start as usize;
+            if needed == whole && packing.is_none() {
+                return self.columns.choose(work, std::iter::empty());
+            }
+            self.picked.extend(needed.map(|index| index as u32));
         } else {
-            self.picked.extend(left.chain(right));
+            self.picked.extend(shown.clone().map(|i| across.position(i).0 as u32));
+            if work.family == Family::Linear {
+                self.shares.extend(shown.clone().map(|i| across.position(i).1));
+                self.picked.extend(shown.map(|i| across.span(i).end as u32 - 1));
+            }
         }
+        let Some(packing) = packing else {
+            return self.columns.choose(work, self.picked.iter().copied());
+        };
         let (left, right) = self.picked.split_at(self.picked.len() - self.shares.len());
         self.bytes.choose(job, packing, left, right);
     }
@@ -205,7 +229,7 @@ impl Rows {
     #[inline(always)]
     fn filter(&mut self, work: &Work, row: i32, channels: usize, filtered: &mut Lines) {
         let across = Taps::new(work, 0);
-        let by_table = work.family == Family::Table && across.axis.count != across.axis.length;
+        let by_table = work.family == Family::Table && !is_verbatim(work);
         let unfinished = by_table || (self.packing.is_none() && !self.shares.is_empty());
         let decoded = if unfinished { &mut self.decoded } else { &mut *filtered };
         match self.packing {
@@ -215,7 +239,8 @@ impl Rows {
         if !unfinished {
             return;
         }
-        let count = across.axis.count as usize;
+        let (all, skipped, count) =
+            (across.axis.count as usize, shown(work).start as usize, shown(work).len());
         for (out, line) in filtered.iter_mut().zip(&self.decoded).take(channels) {
             let out = sized(out, count);
             if !by_table {
@@ -226,12 +251,13 @@ impl Rows {
                 }
                 continue;
             }
-            let (firsts, weights) = across.table[1..].split_at(count);
+            let (firsts, weights) = across.table[1..].split_at(all);
             out.fill(0.0);
-            for (tap, weights) in weights.chunks(count).take(across.table[0] as usize).enumerate() {
-                let line = &line[tap..];
-                for ((out, &first), &weight) in out.iter_mut().zip(firsts).zip(weights) {
-                    *out += weighed(f32::from_bits(weight), line[first as usize]);
+            for (tap, weights) in weights.chunks(all).take(across.table[0] as usize).enumerate() {
+                let (line, taps) =
+                    (&line[tap..], firsts[skipped..].iter().zip(&weights[skipped..]));
+                for (out, (&first, &weight)) in out.iter_mut().zip(taps) {
+                    *out += weighed(f32::from_bits(weight), line[first as usize - self.first]);
                 }
             }
             if work.job.has(flag::BOUNDED) {

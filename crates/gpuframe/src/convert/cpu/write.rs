@@ -14,6 +14,7 @@ use crate::device::cpu::Lane;
 pub(super) struct Scratch {
     halves: Vec<f16>,
     words: Vec<u32>,
+    columns: Vec<f32>,
     means: Vec<f32>,
 }
 
@@ -34,8 +35,27 @@ fn block(axis: &TargetAxis, index: i32, end: i32) -> Range<i32> {
     index..(((index + axis.skew) | axis.shift) + 1 - axis.skew).min(end)
 }
 
+/// The four output indices that the chroma sample of the block from `start` takes a quarter of each.
 #[inline(always)]
-pub(super) fn store(work: &Work, rows: Range<i32>, band: &mut Lines, scratch: &mut Scratch) {
+fn taps(axis: &TargetAxis, start: i32) -> [i32; 4] {
+    let (even, last) = (start + i32::from(axis.direction < 0), start + axis.shift);
+    let taps = if axis.is_cosited == 1 {
+        [even - 1, even, even, even + 1]
+    } else {
+        [start, start, last, last]
+    };
+    taps.map(|tap| tap.clamp(0, axis.length - 1))
+}
+
+/// Stores `rows` of a band whose first row is `first`.
+#[inline(always)]
+pub(super) fn store(
+    work: &Work,
+    rows: Range<i32>,
+    first: i32,
+    band: &mut Lines,
+    scratch: &mut Scratch,
+) {
     let (target, [x, y]) = (work.target, &work.target.axes);
     if target.has(flag::CLAMP) {
         band[..3]
@@ -53,8 +73,7 @@ pub(super) fn store(work: &Work, rows: Range<i32>, band: &mut Lines, scratch: &m
         }
     }
     let width = x.length as usize;
-    let line =
-        |channel: usize, v: i32| &band[channel][(v - rows.start) as usize * width..][..width];
+    let line = |channel: usize, v: i32| &band[channel][(v - first) as usize * width..][..width];
     for v in rows.clone() {
         let j = stored(y, v);
         if target.sample >= sample::WORD8 {
@@ -76,13 +95,17 @@ pub(super) fn store(work: &Work, rows: Range<i32>, band: &mut Lines, scratch: &m
     while target.has(flag::YUV) && top < rows.end {
         let down = block(y, top, rows.end);
         for channel in [1, 2] {
-            let (upper, lower) = (line(channel, down.start), line(channel, down.end - 1));
+            let start = ((top + y.skew) & !y.shift) - y.skew;
+            let [a, b, c, d] = taps(y, start).map(|v| line(channel, v));
+            let columns = sized(&mut scratch.columns, width);
+            for ((((sum, a), b), c), d) in columns.iter_mut().zip(a).zip(b).zip(c).zip(d) {
+                *sum = (a + b) + (c + d);
+            }
             let blocks = ((x.length + x.skew + x.shift) >> x.shift) as usize;
             for (index, mean) in sized(&mut scratch.means, blocks).iter_mut().enumerate() {
-                // Where a block is cut short, its one row or column counts twice.
-                let left = ((index as i32) << x.shift) - x.skew;
-                let (a, b) = (left.max(0) as usize, (left + x.shift).min(x.length - 1) as usize);
-                *mean = 0.25 * (upper[a] + upper[b] + lower[a] + lower[b]);
+                let [a, b, c, d] =
+                    taps(x, ((index as i32) << x.shift) - x.skew).map(|u| columns[u as usize]);
+                *mean = ((a + b) + (c + d)) / 16.0;
             }
             put(
                 work,

@@ -12,7 +12,7 @@ typedef long long i64;
 enum Sample { U8, U16, F16, BF16, F32, WORD8, WORD10 };
 enum Flag { ARRAY = 1, TRANSPOSED = 2, YUV = 4, MIX = 8, CLAMP = 16, BOUNDED = 32, EXCHANGED = 64, BAYER = 128 };
 enum ReaderKind { ANY, BYTES, WORDS, NV12, YUV8, TEXTURE, VIDEO, FLOAT };
-enum Curve { NO_CURVE, TO_SRGB, TO_LINEAR };
+enum Curve { NO_CURVE, TO_SRGB, TO_LINEAR, WEIGHED = 4 };
 
 struct Channel {
     u64 base;
@@ -36,7 +36,7 @@ struct Job {
 };
 
 struct TargetAxis {
-    int origin, direction, length, shift, skew, spare;
+    int origin, direction, length, shift, skew, spare, is_cosited;
 };
 
 struct Target {
@@ -60,7 +60,7 @@ struct Parameters {
     int strip_height, strip_width;
 };
 
-static_assert(sizeof(Job) == 256 && sizeof(Target) == 216, "job.rs has other sizes");
+static_assert(sizeof(Job) == 256 && sizeof(Target) == 224, "job.rs has other sizes");
 
 // The block's own job, wherever it came from.
 __shared__ __align__(16) Job job;

@@ -142,8 +142,8 @@ mod tests {
     use super::*;
     use crate::convert::pixels::Pixels;
     use crate::convert::plan::{self, Recolor, Sources, Tone};
-    use crate::format::Steps;
-    use crate::{Device, Filter, Format, FrameDesc, Image, Rect};
+    use crate::format::{Placement, Steps};
+    use crate::{Device, Filter, Format, FrameDesc, Image};
 
     /// The kernel for 48x24 frames of these formats.
     fn kernel(from: &[Format], to: Format, size: (u32, u32), filter: Filter) -> &'static str {
@@ -153,9 +153,10 @@ mod tests {
         };
         let (to, steps, tone) = (pixels(to, size), Steps { filter, ..Steps::NONE }, Tone::NONE);
         let from: Vec<_> = from.iter().map(|&format| pixels(format, (48, 24))).collect();
-        let job = |&from| plan::job(from, &to, Rect::whole(size), &steps, &Recolor::NONE, tone);
+        let placed = Placement::whole(size);
+        let job = |&from| plan::job(from, &to, placed, &steps, &Recolor::NONE, tone);
         let (jobs, families): (Vec<_>, Vec<_>) = from.iter().map(job).unzip();
-        let sources = Sources::one(&from[0], &to, tone, false);
+        let sources = Sources::one(&from[0], &to, (placed, &steps), tone, false);
         let target = plan::target(to, sources, steps.pad, tone, &Recolor::NONE);
         choose(families[0], &jobs, &target, [size.0, size.1, jobs.len() as u32]).0.ptx
     }

@@ -186,7 +186,10 @@ pub(super) fn repacking(job: &Job, target: &Target) -> Option<(Packing, Packing)
     let can_store = match to {
         Packing::Bytes => target.count == 3 && only_scales(&target.matrix, 255.0),
         Packing::Words => target.count == 4 && only_scales(&target.matrix, 255.0) && keeps_alpha,
-        Packing::Nv12 => (to_x.shift, to_y.shift, to_y.skew, to_y.length % 2) == (1, 1, 0, 0),
+        Packing::Nv12 => {
+            (to_x.shift, to_y.shift, to_y.skew, to_y.length % 2) == (1, 1, 0, 0)
+                && to_y.is_cosited == 0
+        }
     };
     (can_load && can_store).then_some((from, to))
 }

@@ -336,7 +336,7 @@ INLINE float4 load_word(int i, int j) {
 INLINE float bend(float v) {
     v = __saturatef(v);
     if (v == 1.0f) return v;
-    if (job.curve == TO_SRGB) return v < 0.0031308f ? 12.92f * v : 1.055f * __powf(v, 1.0f / 2.4f) - 0.055f;
+    if (job.curve & TO_SRGB) return v < 0.0031308f ? 12.92f * v : 1.055f * __powf(v, 1.0f / 2.4f) - 0.055f;
     return v < 0.04045f ? v * (1.0f / 12.92f) : __powf((v + 0.055f) * (1.0f / 1.055f), 2.4f);
 }
 
@@ -358,7 +358,9 @@ __device__ __noinline__ float4 pixel(int i, int j) {
                     : job.sample == BF16 ? load_rgb<BF16>(i, j)
                                          : load_rgb<F32>(i, j));
     }
-    return job.curve == NO_CURVE ? p : float4{bend(p.x), bend(p.y), bend(p.z), p.w};
+    if (job.curve == NO_CURVE) return p;
+    if (job.curve != WEIGHED) p = {bend(p.x), bend(p.y), bend(p.z), p.w};
+    return job.curve & WEIGHED ? float4{p.x * p.w, p.y * p.w, p.z * p.w, p.w} : p;
 }
 
 }  // namespace general
@@ -369,5 +371,15 @@ struct Any : Reader<Any> {
 
     INLINE int column(int i) const { return i; }
     INLINE float4 at(int i, int j) const { return general::pixel(i, j); }
-    INLINE float4 finish(float4 p) const { return p; }
+
+    INLINE float4 finish(float4 p) const {
+        if (!(job.curve & WEIGHED)) return p;
+        const float gain = p.w > 0.0f ? __frcp_rn(p.w) : 0.0f;
+        p = {p.x * gain, p.y * gain, p.z * gain, p.w};
+        return job.flags & BOUNDED ? saturate(p) : p;
+    }
 };
+
+// Its `finish` is not linear, so it comes after the last pass.
+template <class R> constexpr bool FINISHES_LAST = false;
+template <> constexpr bool FINISHES_LAST<Any> = true;

@@ -43,12 +43,19 @@ template <> struct Run<Words> {
         words[0] = load_four(address), words[1] = load_four(address + 16);
     }
 
-    INLINE u32 pixel(const Job& job, int n) const {
+    INLINE static u32 ordered(const Job& job, u32 word) {
         u32 selector = 0;
         for (int c = 0; c < 4; c++) selector |= job.shifts[c] >> 3 << 4 * c;
-        uint4 four = words[n / 4];
-        return __byte_perm(n & 2 ? (n & 1 ? four.w : four.z) : (n & 1 ? four.y : four.x), 0, selector);
+        return __byte_perm(word, 0, selector);
     }
+
+    INLINE u32 pixel(const Job& job, int n) const {
+        uint4 four = words[n / 4];
+        return ordered(job, n & 2 ? (n & 1 ? four.w : four.z) : (n & 1 ? four.y : four.x));
+    }
+
+    // The pixel to the left of a run.
+    INLINE static u32 before(const Job& job, int i, int j) { return ordered(job, load_u32(address_of(job.channels[0].base, job.channels[0], i - 1, j))); }
 };
 
 template <> struct Run<Bytes> {
@@ -62,11 +69,16 @@ template <> struct Run<Bytes> {
         }
     }
 
-    INLINE u32 pixel(const Job& job, int n) const {
-        u32 selector = 3 * n % 4 * 0x111;
+    // The pixel that begins at this byte of two words.
+    INLINE static u32 ordered(const Job& job, u32 low, u32 high, int byte) {
+        u32 selector = byte * 0x111;
         for (int c = 0; c < 3; c++) selector += (u32)(job.channels[c].base - lowest(job.channels)) << 4 * c;
-        return __byte_perm(words[3 * n / 4], words[3 * n / 4 + 1], selector);
+        return __byte_perm(low, high, selector);
     }
+
+    INLINE u32 pixel(const Job& job, int n) const { return ordered(job, words[3 * n / 4], words[3 * n / 4 + 1], 3 * n % 4); }
+
+    INLINE static u32 before(const Job& job, int i, int j) { return ordered(job, load_u32(address_of(lowest(job.channels), job.channels[0], i, j) - 4), 0, 1); }
 };
 
 template <> struct Run<Nv12> : Nv12Run {
@@ -82,8 +94,12 @@ template <> struct Run<Nv12> : Nv12Run {
 
 INLINE u32 pack(u32 a, u32 b, u32 c, u32 d) { return __byte_perm(pack(a, b), pack(c, d), 0x5410); }
 
-INLINE void put(const Job&, const Target& target, int u, int v, const u32 (&pixels)[2][RUN]) {
+// `before` has the pixel to the left of each row's run.
+INLINE void put(const Target& target, int u, int v, const u32 (&pixels)[2][RUN], const u32 (&before)[2]) {
     if (u >= target.axes[0].length) return;
+    auto spread = [](u32 word) { return float4{tiny(word, 0), tiny(word, 1), tiny(word, 2), 0.0f}; };
+    // A cosited sample shares each odd pixel with the next sample.
+    const float passed_on = target.axes[0].is_cosited ? 0.5f : 0.0f;
     auto encode = [&](int channel, float weight, float4 p) {
         const float(&m)[4] = target.matrix[channel];
         auto factor = [&](int c) { return m[c] * (weight / (255 * 255) * TINY_LOW) * TINY_HIGH; };
@@ -94,10 +110,12 @@ INLINE void put(const Job&, const Target& target, int u, int v, const u32 (&pixe
 #pragma unroll
     for (int r = 0; r < 2; r++) {
         u32 y[RUN];
+        sums[0] = add_weighted(sums[0], passed_on, spread(before[r]));
 #pragma unroll
         for (int n = 0; n < RUN; n++) {
-            float4 p = {tiny(pixels[r][n], 0), tiny(pixels[r][n], 1), tiny(pixels[r][n], 2), 0.0f};
-            sums[n / 2] = r == 0 && n % 2 == 0 ? p : add_weighted(sums[n / 2], 1.0f, p);
+            const float4 p = spread(pixels[r][n]);
+            sums[n / 2] = add_weighted(sums[n / 2], n % 2 ? 1.0f - passed_on : 1.0f, p);
+            if (n % 2 && n + 1 < RUN) sums[n / 2 + 1] = add_weighted(sums[n / 2 + 1], passed_on, p);
             y[n] = encode(0, 1.0f, p);
         }
         u64 address = address_of(target.channels[0].base, target.channels[0], i, stored(target.axes[1], v + r));
@@ -163,5 +181,15 @@ extern "C" __global__ void convert(const Single single) {
     u32 pixels[2][RUN];
 #pragma unroll
     for (int n = 0; n < 2 * RUN; n++) pixels[n / RUN][n % RUN] = runs[n / RUN].pixel(job, n % RUN);
+#if defined(STORE_NV12)
+    // The load needs no branch, so it is in flight with the others.
+    u32 before[2];
+    for (int r = 0; r < 2; r++) {
+        const u32 loaded = Run<READER>::before(job, i > x.origin ? i : i + RUN / 2, stored(y, v + r));
+        before[r] = i > x.origin ? loaded : pixels[r][0];
+    }
+    put(single.target, u, v, pixels, before);
+#else
     put(job, single.target, u, v, pixels);
+#endif
 }

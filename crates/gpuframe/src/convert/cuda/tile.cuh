@@ -35,7 +35,7 @@ INLINE void run(const Parameters& parameters) {
             }
 #pragma unroll
             for (int r = 0; r < ROWS; r++) {
-                float4 p = reader.finish(sums[r]);
+                float4 p = FINISHES_LAST<READER> ? sums[r] : reader.finish(sums[r]);
                 lines[own + r][threadIdx.x] = bounded ? saturate(p) : p;
             }
         }
@@ -57,6 +57,7 @@ INLINE void run(const Parameters& parameters) {
 #pragma unroll
     for (int r = 0; r < ROWS; r++) {
         if (bounded) pixels[r] = saturate(pixels[r]);
+        if (FINISHES_LAST<READER>) pixels[r] = reader.finish(pixels[r]);
         if (job.alpha[0] == 0.0f) pixels[r].w = 1.0f;
         if (!in_content(x, u) || !in_content(y, v + r)) pixels[r] = padding(target);
     }

@@ -1,6 +1,6 @@
 //! Frames in a buffer: where each format keeps its samples, and what they mean.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use fastrand::Rng;
@@ -154,7 +154,8 @@ impl Stored {
     }
 
     pub fn yuv(&self) -> Option<Yuv> {
-        let untagged = if self.visible().height >= 720 { Matrix::Bt709 } else { Matrix::Bt601 };
+        let is_hd = self.visible().width >= 1280 || self.visible().height > 576;
+        let untagged = if is_hd { Matrix::Bt709 } else { Matrix::Bt601 };
         let color = self.desc.color;
         self.has('Y').then(|| Yuv { matrix: color.matrix.unwrap_or(untagged), range: color.range })
     }
@@ -170,6 +171,27 @@ impl Stored {
         stored.crop(self.desc.visible).upright(self.desc.orientation).crop(self.crop)
     }
 
+    /// Along the upright x and y, how far on from a stored pixel its chroma sample lies, if it shares one.
+    pub fn sites(&self, (x, y): (u32, u32)) -> [Option<f64>; 2] {
+        let [right, below] = self.siting();
+        let offset =
+            |at: u32, block: u32, site: f64| (block == 2).then(|| site - f64::from(at % 2));
+        let stored = [offset(x, self.block.0, right), offset(y, self.block.1, below)];
+        let corners =
+            Grid::new((2, 2), |x, y| [x, y].map(f64::from)).upright(self.desc.orientation);
+        [corners.at(1, 0), corners.at(0, 1)].map(|next| {
+            let axis = usize::from(next[0] == corners.at(0, 0)[0]);
+            stored[axis].map(|offset| offset * (next[axis] - corners.at(0, 0)[axis]))
+        })
+    }
+
+    /// A chroma sample's place in its block, in pixels along stored x and y.
+    fn siting(&self) -> [f64; 2] {
+        let siting = self.desc.color.siting;
+        [siting == Siting::Center, siting != Siting::TopLeft]
+            .map(|centred| if centred { 0.5 } else { 0.0 })
+    }
+
     /// A stored pixel, unclamped. `nearest` is for chroma, along stored x and y.
     pub fn pixel(&self, (x, y): (u32, u32), nearest: [bool; 2]) -> [f64; 4] {
         let code = |channel, x, y| self.slot(channel, x, y).get(&self.bytes);
@@ -178,8 +200,7 @@ impl Stored {
             let [r, g, b] = if self.has('L') { [0; 3] } else { [0, 1, 2] }.map(value);
             return [r, g, b, if self.has('A') { value(3) } else { 1.0 }];
         };
-        let (siting, visible) = (self.desc.color.siting, self.visible());
-        let offset = |centred: bool| if centred { 0.5 } else { 0.0 };
+        let ([right, below], visible) = (self.siting(), self.visible());
         // The pixels whose chroma lies on either side of `at`, each with its weight.
         let around = |at: u32, block: u32, offset: f64, nearest: bool, first: u32, count: u32| {
             if nearest || block == 1 {
@@ -189,7 +210,6 @@ impl Stored {
             let place = ((f64::from(at) - offset) / 2.0).clamp(low.into(), high.into());
             [(2 * place as u32, 1.0 - place.fract()), (2 * place.ceil() as u32, place.fract())]
         };
-        let (right, below) = (offset(siting == Siting::Center), offset(siting != Siting::TopLeft));
         let across = around(x, self.block.0, right, nearest[0], visible.x, visible.width);
         let down = around(y, self.block.1, below, nearest[1], visible.y, visible.height);
         let chroma = |channel| {
@@ -200,12 +220,14 @@ impl Stored {
         [r, g, b, 1.0]
     }
 
-    /// The samples that put `picture` at `places`. Without `alpha`, any fourth sample stays.
+    /// The samples that put `picture` at `places`. Without `alpha`, any fourth sample stays. Along
+    /// the stored axes that `averages` names, chroma is its block's mean wherever it is sited.
     pub fn written(
         &self,
         places: &Grid<(u32, u32)>,
         picture: &Picture,
         alpha: bool,
+        averages: [bool; 2],
     ) -> Vec<Wanted> {
         assert_eq!(places.size(), picture.size());
         let mut wanted = Vec::new();
@@ -213,7 +235,7 @@ impl Stored {
             let position = [0, channel as u32, x, y];
             wanted.push(Wanted::new(self.slot(channel, x, y), value, 1.0, position));
         };
-        let (mut blocks, max) = (BTreeMap::new(), self.kind.unit());
+        let (mut chroma, max) = (BTreeMap::new(), self.kind.unit());
         let in_pairs = matches!(self.desc.format, Format::Yuyv | Format::Uyvy);
         for (&(x, y), &pixel) in places.cells.iter().zip(&picture.cells) {
             let [r, g, b, a] = pixel;
@@ -223,9 +245,7 @@ impl Stored {
                 if in_pairs && x % 2 == 0 && x + 1 == self.desc.width {
                     want(0, x + 1, y, luma);
                 }
-                let corner = (x - x % self.block.0, y - y % self.block.1);
-                let sum = blocks.entry(corner).or_insert([0.0; 3]);
-                *sum = [sum[0] + u, sum[1] + v, sum[2] + 1.0];
+                chroma.insert((x, y), [u, v]);
             } else if self.has('L') {
                 want(0, x, y, grey(pixel));
             } else {
@@ -235,9 +255,24 @@ impl Stored {
                 }
             }
         }
-        for ((x, y), [u, v, count]) in blocks {
-            want(1, x, y, u / count);
-            want(2, x, y, v / count);
+        let Some((&low, &high)) = chroma.keys().next().zip(chroma.keys().last()) else {
+            return wanted;
+        };
+        // Past the picture's edge, its last pixel is repeated.
+        let taps = |axis: usize, first: u32, block: u32, low: u32, high: u32| {
+            let is_cosited = block == 2 && self.siting()[axis] == 0.0 && !averages[axis];
+            let last = block as i32 - 1;
+            let steps = if is_cosited { [-1, 0, 0, 1] } else { [0, 0, last, last] };
+            steps.map(|step| first.saturating_add_signed(step).clamp(low, high))
+        };
+        let corners = chroma.keys().map(|(x, y)| (x - x % self.block.0, y - y % self.block.1));
+        for (x, y) in corners.collect::<BTreeSet<_>>() {
+            let (across, down) =
+                (taps(0, x, self.block.0, low.0, high.0), taps(1, y, self.block.1, low.1, high.1));
+            for channel in [1, 2] {
+                let column = |x| down.map(|y| chroma[&(x, y)][channel - 1]).iter().sum::<f64>();
+                want(channel, x, y, across.map(column).iter().sum::<f64>() / 16.0);
+            }
         }
         wanted
     }
