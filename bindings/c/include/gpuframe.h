@@ -209,7 +209,8 @@ enum {
     GF_FIT_DEFAULT = 0,
     // Fills the size, changing the aspect.
     GF_FIT_STRETCH = 1,
-    // Keeps the aspect by cropping whole source pixels evenly from two sides.
+    // Keeps the aspect by resizing to cover the size and taking the middle, as torchvision's `Resize`
+    // and `CenterCrop` do.
     GF_FIT_COVER = 2,
     // Keeps the aspect by padding two sides, with Ultralytics' geometry.
     GF_FIT_LETTERBOX = 3,
@@ -276,6 +277,18 @@ enum {
     GF_CHANNELS_BGRA = 4,
     // 0.299 R + 0.587 G + 0.114 B.
     GF_CHANNELS_GRAY = 5,
+};
+
+// What a fourth channel means.
+typedef uint32_t gf_alpha;
+enum {
+    // Leaves the choice to gpuframe.
+    GF_ALPHA_DEFAULT = 0,
+    // Anything, so it is filtered as the colours are. Renderers often leave it 0.
+    GF_ALPHA_DATA = 1,
+    // Transparency, by which the colours have not been multiplied, as in a PNG. A filter
+    // weighs each colour by it, so that those of hidden pixels do not show.
+    GF_ALPHA_STRAIGHT = 2,
 };
 
 // ---- Errors and handles ----
@@ -452,7 +465,7 @@ typedef struct gf_rect {
 
 // How values are to be understood. All zeros suit ordinary RGB and video.
 typedef struct gf_color {
-    // For YUV. The default is BT.709 from 720 rows up, else BT.601.
+    // For YUV. The default is BT.709 from 1280 columns or above 576 rows, else BT.601.
     gf_matrix matrix;
     gf_range range;
     gf_siting siting;
@@ -460,8 +473,11 @@ typedef struct gf_color {
     uint32_t bits;
     // Tags RGB as scRGB, with ordinary white at this many nits.
     float white_nits;
+    gf_alpha alpha;
+    // For floats: the value of white and of opaque, if that is not 1, such as 255.
+    float maximum;
     // Zeros.
-    uint32_t reserved[7];
+    uint32_t reserved[5];
 } gf_color;
 
 // Describes stored pixels. The format and the size must be set.
@@ -547,8 +563,8 @@ typedef struct gf_memory {
 typedef struct gf_download gf_download;
 
 // Pixels and what they mean: an image that owns them, a source's frame, a texture on loan, or a view
-// of your own memory. A call that would write memory while it, or another thread's, reads or writes the
-// same image fails as `GF_BUSY`.
+// of your own memory. A call that would write memory while another thread's reads or writes the
+// same image fails as `GF_BUSY`, and so does a kernel that is given one image both to read and to write.
 typedef struct gf_frame gf_frame;
 
 // What a frame's picture is, and what may be done with it.
@@ -852,6 +868,7 @@ gf_status gf_frames_to_tensor(gf_frame *const *frames,
                               gf_tensor **out);
 
 // Converts into `target`, with its format, size, colour and orientation. `transform` may be NULL.
+// A source that shares memory with its target, here and below, is copied first.
 gf_status gf_frame_copy_from(gf_frame *target,
                              gf_frame *source,
                              const gf_image_spec *spec,

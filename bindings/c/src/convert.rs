@@ -1,5 +1,6 @@
 //! Conversion: one launch each, which the host does not wait for
 
+use gpuframe::held::{Footprint, HeldFrame};
 use gpuframe::{Batch, Frame, Layout};
 use smallvec::SmallVec;
 
@@ -12,6 +13,7 @@ pub(crate) type Few<T> = SmallVec<[T; 8]>;
 fn with_frames<T>(
     frames: In<Handle<gf_frame>>,
     count: usize,
+    target: Option<Footprint>,
     work: impl FnOnce(&[Frame]) -> Result<T>,
 ) -> Result<T> {
     let held = frames
@@ -19,7 +21,14 @@ fn with_frames<T>(
         .iter()
         .map(|frame| frame.get())
         .collect::<Result<Few<_>>>()?;
-    let readings = held.iter().map(|frame| frame.read()).collect::<Result<Few<_>>>()?;
+    let mut copies = Vec::new();
+    for (index, frame) in held.iter().enumerate() {
+        let copy = target.as_ref().map_or(Ok(None), |target| frame.apart_from(target))?;
+        copies.extend(copy.map(|copy| (index, copy)));
+    }
+    let mut sources: Few<&HeldFrame> = held.iter().map(|frame| -> &HeldFrame { frame }).collect();
+    copies.iter().for_each(|(index, copy)| sources[*index] = copy);
+    let readings = sources.iter().map(|frame| frame.read()).collect::<Result<Few<_>>>()?;
     work(&readings.iter().map(|reading| reading.frame()).collect::<Few<_>>())
 }
 
@@ -43,12 +52,14 @@ pub extern "C" fn gf_frames_to_tensor(
 ) -> gf_status {
     call(|| {
         out.fill(|| {
-            with_frames(frames, count, |frames| spec.convert()?.run(frames)).map(gf_tensor::handle)
+            with_frames(frames, count, None, |frames| spec.convert()?.run(frames))
+                .map(gf_tensor::handle)
         })
     })
 }
 
 /// Converts into `target`, with its format, size, colour and orientation. `transform` may be NULL.
+/// A source that shares memory with its target, here and below, is copied first.
 #[unsafe(no_mangle)]
 pub extern "C" fn gf_frame_copy_from(
     target: Handle<gf_frame>,
@@ -58,8 +69,9 @@ pub extern "C" fn gf_frame_copy_from(
 ) -> gf_status {
     call(|| {
         let (target, source) = (target.get()?, source.get()?);
-        let made =
-            spec.convert()?.run_into(&source.read()?.frame(), &mut target.write()?.frame())?;
+        let copy = source.apart_from(&target.footprint()?)?;
+        let reading = copy.as_ref().unwrap_or(&source).read()?;
+        let made = spec.convert()?.run_into(&reading.frame(), &mut target.write()?.frame())?;
         transform.offer((&made).into())
     })
 }
@@ -76,7 +88,7 @@ pub extern "C" fn gf_tensor_copy_from(
 ) -> gf_status {
     call(|| {
         let (target, convert) = (target.get()?, spec.convert()?);
-        let made = with_frames(frames, count, |frames| {
+        let made = with_frames(frames, count, Some(target.footprint()), |frames| {
             convert.run_into(frames, &mut target.write()?.view()?)
         })?;
         transforms.offer_all(made.iter().map(Into::into))
@@ -87,9 +99,12 @@ fn with_batch<T>(
     pictures: Handle<gf_tensor>,
     layout: gf_layout,
     channels: gf_channels,
+    target: Option<Footprint>,
     work: impl FnOnce(&Batch) -> Result<T>,
 ) -> Result<T> {
     let pictures = pictures.get()?;
+    let copy = target.map_or(Ok(None), |target| pictures.apart_from(&target))?;
+    let pictures = copy.as_ref().unwrap_or(&pictures);
     let (layout, channels) =
         (layout.get()?.unwrap_or(Layout::Chw), channels.get()?.unwrap_or_default());
     work(&Batch::from_tensor(&pictures.read()?.view(), layout, channels)?)
@@ -108,7 +123,7 @@ pub extern "C" fn gf_batch_to_tensor(
     call(|| {
         out.fill(|| {
             let convert = spec.convert()?;
-            with_batch(pictures, layout, channels, |batch| convert.run_batch(batch))
+            with_batch(pictures, layout, channels, None, |batch| convert.run_batch(batch))
                 .map(gf_tensor::handle)
         })
     })
@@ -126,7 +141,7 @@ pub extern "C" fn gf_tensor_copy_from_batch(
 ) -> gf_status {
     call(|| {
         let (target, convert) = (target.get()?, spec.convert()?);
-        let made = with_batch(pictures, layout, channels, |batch| {
+        let made = with_batch(pictures, layout, channels, Some(target.footprint()), |batch| {
             convert.run_batch_into(batch, &mut target.write()?.view()?)
         })?;
         if transforms.is_null() {
@@ -146,6 +161,9 @@ pub extern "C" fn gf_frame_copy_from_tensor(
     spec: In<gf_tensor_spec>,
 ) -> gf_status {
     call(|| {
-        spec.convert()?.run_back(&tensor.get()?.read()?.view(), &mut target.get()?.write()?.frame())
+        let (convert, tensor, target) = (spec.convert()?, tensor.get()?, target.get()?);
+        let copy = tensor.apart_from(&target.footprint()?)?;
+        let reading = copy.as_ref().unwrap_or(&tensor).read()?;
+        convert.run_back(&reading.view(), &mut target.write()?.frame())
     })
 }

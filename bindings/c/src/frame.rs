@@ -7,8 +7,8 @@ use crate::memory::gf_memory;
 use crate::prelude::*;
 
 /// Pixels and what they mean: an image that owns them, a source's frame, a texture on loan, or a view
-/// of your own memory. A call that would write memory while it, or another thread's, reads or writes the
-/// same image fails as `GF_BUSY`.
+/// of your own memory. A call that would write memory while another thread's reads or writes the
+/// same image fails as `GF_BUSY`, and so does a kernel that is given one image both to read and to write.
 pub struct gf_frame(HeldFrame);
 
 /// A copy on its way to host memory. It may be released at any time.

@@ -76,9 +76,19 @@ pub(crate) fn call<F: FnOnce() -> Result<()>>(work: F) -> gf_status {
     }
 }
 
+/// The Rust in the library's advice, and words that suit C, C++ and C# alike.
+const NAMES: [(&str, &str); 4] = [
+    ("LinkOptions::device(&Device::cpu())", "the CPU device in its options"),
+    ("LinkOptions::", "the link's option "),
+    ("WindowOptions::", "the window's option "),
+    ("allow_host_copy()", "the option allow_host_copy"),
+];
+
 #[cold]
 fn report(closure: &str, status: gf_status, message: &str) -> gf_status {
     let function = closure.split("::").find(|part| part.starts_with("gf_")).unwrap_or("gpuframe");
+    let message =
+        NAMES.iter().fold(message.to_owned(), |text, (rust, words)| text.replace(rust, words));
     // It fails only in a destructor that runs as the thread ends.
     let _ = LAST_ERROR.try_with(|last| last.replace(c_string(&format!("{function}: {message}"))));
     status

@@ -225,7 +225,7 @@ TEST_CASE("a stream that is borrowed anew each frame allocates nothing") {
     CHECK(target.stream().as_raw() == own.as_raw());
 }
 
-TEST_CASE("operations work in place, and one image cannot be both ends of a conversion") {
+TEST_CASE("operations work in place") {
     for (const Device& device : devices()) {
         auto after = [&](auto edit) {
             Image image = image_of(device, {200, 100, 50, 10, 20, 30}, FrameDesc(Format::Rgb8, 2, 1));
@@ -245,8 +245,36 @@ TEST_CASE("operations work in place, and one image cannot be both ends of a conv
         after([](const Frame& frame) {
             ops::Histogram histogram = ops::histogram(frame);
             CHECK((histogram.counts[124] == 1 && histogram.counts[18] == 1 && histogram.otsu_level == 18));
-            CHECK_FAILS(frame.copy_from(frame.crop({1, 0, 1, 1})), GF_BUSY, "read and written");
         });
+    }
+}
+
+TEST_CASE("a source may share memory with its target") {
+    for (const Device& device : devices()) {
+        Bytes pixels = noise(131 * 97, 4), turned(pixels.rbegin(), pixels.rend());
+        Image image = image_of(device, pixels, FrameDesc(Format::Gray8, 131, 97));
+        image.copy_from(image, ImageSpec().rotate(Rotation::Cw180));
+        CHECK(image.to_vector() == turned);
+        image.crop({0, 0, 131, 1}).copy_from(image.crop({0, 96, 131, 1}));
+        CHECK(image.crop({0, 0, 131, 1}).to_vector() == Bytes(turned.end() - 131, turned.end()));
+    }
+    Bytes rows = noise(131 * 97, 5), before = rows;
+    auto from_row = [&](size_t row) {
+        return Frame::from_memory(Memory::host(&rows[131 * row], 131 * 87),
+                                  FrameDesc(Format::Gray8, 131, 87));
+    };
+    from_row(10).copy_from(from_row(0));
+    CHECK(std::equal(rows.begin() + 1310, rows.end(), before.begin()));
+}
+
+TEST_CASE("alpha and the range of floats are told by colour tags") {
+    for (const Device& device : devices()) {
+        FrameDesc pair = FrameDesc(Format::Rgba8, 2, 1).color(Color().alpha(Alpha::Straight));
+        Image image = image_of(device, {0, 0, 240, 254, 255, 255, 0, 0}, pair);
+        CHECK(image.to_image(ImageSpec::stretch(1, 1)).to_vector() == Bytes{0, 0, 240, 127});
+        const float level = 200;
+        Frame floats = Frame::from_host(&level, 4, FrameDesc(Format::R32f, 1, 1).color(Color().maximum(255)));
+        CHECK(floats.upload(device).to_image(Format::Gray8).to_vector() == Bytes{200});
     }
 }
 

@@ -30,6 +30,7 @@ TEST_CASE("a GpuMat has the frame's memory, type, pitch and crop") {
     }
     Image yuv(*cuda(), FrameDesc(Format::Nv12, 4, 4));
     Frame flipped = yuv.to_image(Format::Bgr8).with_orientation(Orientation::BottomUp);
+    CHECK(to_gpumat(yuv.to_image(Format::Bgra8), ImageSpec::letterbox(8, 6)).type() == CV_8UC3);
     CHECK_FAILS(as_gpumat(yuv), GF_WRONG_TYPE, "nv12");
     CHECK_FAILS(as_gpumat(flipped), GF_WRONG_TYPE, "upright");
     CHECK_FAILS(as_frame(to_gpumat(yuv), Format::Rgba8), GF_WRONG_TYPE, "3 channels");

@@ -90,3 +90,16 @@ TEST_CASE("a tensor that is let go while a side stream still reads it keeps its 
     side.synchronize();
     for (int number = 0; number < 20; number++) CHECK(sums[number].item<int64_t>() == 4096 * number);
 }
+
+TEST_CASE("a tensor cannot grow while we view it") {
+    for (const Device& device : devices()) {
+        at::Tensor pixels = at::ones({4, 4}, at::TensorOptions(place(device)).dtype(at::kByte));
+        std::optional<Frame> first = as_frame(pixels, Format::Gray8),
+                             second = as_frame(pixels, Format::Gray8);
+        first.reset();
+        CHECK_THROWS_WITH(pixels.alias().resize_({4096, 4096}), doctest::Contains("not resizable"));
+        CHECK(second->to_vector() == Bytes(16, 1));
+        second.reset();
+        CHECK(pixels.resize_({4096, 4096}).numel() == 4096 * 4096);
+    }
+}

@@ -9,7 +9,7 @@ use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt};
 
 use crate::array::Foreign;
 use crate::error::{Result, bail, ensure};
-use crate::frame::{Frame, PlaneView, items};
+use crate::frame::{Frame, PlaneView, in_rows, items};
 use crate::link::Texture;
 use crate::source::FrameSet;
 use crate::tensor::Tensor;
@@ -143,8 +143,10 @@ impl Value {
         };
         // Where the code does not say, whatever can be written may be.
         let writes = form == Form::View && wants.is_none_or(|it| it.writes);
+        let is_written = writes && wants.is_some();
         let of_frame = |frame: &Frame, plane| {
-            let frame = frame.held(py)?;
+            let frame = if is_written { frame.for_writing(py)? } else { frame.in_place(py)? };
+            let frame = in_rows(py, frame)?;
             let writes = form == Form::Surface || writes && frame.is_writable();
             Ok(Self::Frame { frame, plane, form, writes })
         };
@@ -166,13 +168,24 @@ impl Value {
             );
         }
         let tensor = match value.cast::<Tensor>() {
-            Ok(tensor) => tensor.get().held(py)?,
+            Ok(tensor) => {
+                if is_written {
+                    tensor.get().note_write(py)?;
+                }
+                tensor.get().held(py)?
+            }
             Err(_) => match Scalar::of(value, wants)? {
                 Some(scalar) => return Ok(Self::Scalar(scalar)),
-                None => match Foreign::new(value, None)? {
-                    array if array.dtype().is_ok() => array.row()?,
-                    array => return Self::of_other_dtype(&array, wants, writes),
-                },
+                None => {
+                    let array = Foreign::new(value, None)?;
+                    if is_written {
+                        array.lender.note_write(py)?;
+                    }
+                    if array.dtype().is_err() {
+                        return Self::of_other_dtype(&array, wants, writes);
+                    }
+                    array.row()?
+                }
             },
         };
         Ok(Self::Tensor { writes: writes && tensor.is_writable(), tensor })

@@ -4,7 +4,7 @@ use gpuframe::Format;
 use gpuframe::held::HeldBatch;
 use pyo3::prelude::*;
 
-use crate::array::{CurrentStream, Foreign, frame_of};
+use crate::array::{Foreign, Lender, frame_of};
 use crate::convert;
 use crate::device::Device;
 use crate::error::{Result, ensure};
@@ -17,7 +17,7 @@ use crate::values::{self, Object, named};
 #[pyclass(frozen, module = "gpuframe")]
 pub struct Batch {
     held: HeldBatch,
-    current: Option<CurrentStream>,
+    lender: Lender,
 }
 
 /// Views an array as pictures along its first axis, each of which is taken as `frame()` would take it.
@@ -36,7 +36,7 @@ pub fn view_as_batch(
     let (told, array) = (Described::new(options, &["layout"])?, Foreign::new(array, stream)?);
     let format = format.map(|it| named("format", it)).transpose()?;
     let held = described(&array, format, size.map(values::size).transpose()?, &told)?;
-    Ok(Batch { held, current: array.current })
+    Ok(Batch { held, lender: array.lender })
 }
 
 fn described(
@@ -73,7 +73,7 @@ impl Batch {
 
     /// The pictures, for a call that is made now.
     pub fn held(&self, py: Python) -> Result<HeldBatch> {
-        match CurrentStream::moved(self.current, py, self.held.first().device())? {
+        match self.lender.follow(py, self.held.first().device())? {
             // SAFETY: the pictures are borrowed, and their library now works on this stream.
             Some(home) => Ok(unsafe { self.held.with_home(&home)? }),
             None => Ok(self.held.clone()),
@@ -92,8 +92,8 @@ impl Batch {
         stream: Option<&Object>,
         options: Option<&Keywords>,
     ) -> Result<Bound<'py, Tensor>> {
-        let pictures = Pictures::Batch(self.held(py)?);
-        convert::to_tensor(py, &pictures, out, stream, TensorOptions::new(options)?)
+        let mut pictures = Pictures::Batch(self.held(py)?);
+        convert::to_tensor(py, &mut pictures, out, stream, TensorOptions::new(options)?)
     }
 
     /// Each picture's (width, height).

@@ -4,6 +4,7 @@ use gpuframe::held::{self, stream_of_plan};
 use gpuframe::{Convert, Device, ImageSpec, Spec, Stream, TensorSpec, Transforms};
 use pyo3::prelude::*;
 
+use crate::array::Lender;
 use crate::error::Result;
 use crate::frame::Frame;
 use crate::image::Image;
@@ -57,18 +58,22 @@ fn make_tensor(
 fn fill_tensor(
     py: Python,
     plan: &Convert<TensorSpec>,
-    pictures: &Pictures,
+    pictures: &mut Pictures,
     target: &held::HeldTensor,
 ) -> Result<Transforms> {
     Ok(match pictures {
         Pictures::Batch(batch) => py.detach(|| {
+            batch.check_apart_from(&target.footprint())?;
             batch.read(|batch| plan.run_batch_into(batch, &mut target.write()?.view()?))
         })?,
         Pictures::Frames(input) => {
             let stream = hand_over_stream(py, input, plan, || Some(target.stream()))?;
             let fill =
                 |frames: &[gpuframe::Frame]| plan.run_into(frames, &mut target.write()?.view()?);
-            py.detach(|| input.read(stream.as_ref(), fill))?
+            py.detach(|| {
+                input.set_apart(&target.footprint())?;
+                input.read(stream.as_ref(), fill)
+            })?
         }
     })
 }
@@ -76,13 +81,13 @@ fn fill_tensor(
 pub fn run_tensor<'py>(
     py: Python<'py>,
     plan: &Convert<TensorSpec>,
-    pictures: &Pictures,
+    pictures: &mut Pictures,
     out: Option<Out<'py>>,
     stream: Option<&Object>,
 ) -> Result<Bound<'py, Tensor>> {
-    on(plan, stream, pictures.device(), |plan| {
+    on(plan, stream, &pictures.device().clone(), |plan| {
         let Some(out) = out else {
-            return Tensor::wrap(py, make_tensor(py, plan, pictures)?.into(), None);
+            return Tensor::wrap(py, make_tensor(py, plan, pictures)?.into(), Lender::default());
         };
         let transforms = fill_tensor(py, plan, pictures, &*out.held()?)?;
         *lock(&out.tensor.get().refilled) = transforms;
@@ -93,11 +98,11 @@ pub fn run_tensor<'py>(
 pub fn run_image<'py>(
     py: Python<'py>,
     plan: &Convert<ImageSpec>,
-    input: &Input,
+    input: &mut Input,
     out: Option<&Object<'py>>,
     stream: Option<&Object>,
 ) -> Result<Bound<'py, Image>> {
-    on(plan, stream, input.device(), |plan| {
+    on(plan, stream, &input.device().clone(), |plan| {
         let Some(out) = out else {
             let stream = hand_over_stream(py, input, plan, || None)?;
             return Image::of(
@@ -105,10 +110,13 @@ pub fn run_image<'py>(
                 py.detach(|| input.read_one(stream.as_ref(), |it| plan.run(it)))?,
             );
         };
-        let target = Frame::of(out)?;
+        let target = Frame::to_write(out, held::settings::of_image(plan.spec()).1)?;
         let stream = hand_over_stream(py, input, plan, || Some(target.stream()))?;
         let fill = |frame: &gpuframe::Frame| plan.run_into(frame, &mut target.write()?.frame());
-        let transform = py.detach(|| input.read_one(stream.as_ref(), fill))?;
+        let transform = py.detach(|| {
+            input.set_apart(&target.footprint()?)?;
+            input.read_one(stream.as_ref(), fill)
+        })?;
         let Ok(image) = out.cast::<Image>() else { return Image::viewing(py, target, transform) };
         *lock(&image.get().transform) = transform;
         Ok(image.clone())
@@ -123,7 +131,11 @@ pub fn run_back(
 ) -> Result<()> {
     let fallback = target.fallback(py)?;
     Ok(py.detach(|| {
-        let reading = tensor.read()?;
+        let copy = match target {
+            Target::Frame(frame) => tensor.apart_from(&frame.footprint()?)?,
+            Target::Texture(..) => None,
+        };
+        let reading = copy.as_ref().unwrap_or(tensor).read()?;
         match target {
             Target::Frame(frame) => plan.run_back(&reading.view(), &mut frame.write()?.frame()),
             Target::Texture(texture, _) => {
@@ -136,7 +148,7 @@ pub fn run_back(
 
 pub fn to_tensor<'py>(
     py: Python<'py>,
-    pictures: &Pictures,
+    pictures: &mut Pictures,
     out: Option<&Object<'py>>,
     stream: Option<&Object>,
     options: TensorOptions,
@@ -148,7 +160,7 @@ pub fn to_tensor<'py>(
 
 pub fn to_image<'py>(
     py: Python<'py>,
-    input: &Input,
+    input: &mut Input,
     format: Option<&Object>,
     out: Option<&Object<'py>>,
     stream: Option<&Object>,
@@ -174,6 +186,9 @@ pub fn copy_from(
         if let (Input::One(Target::Texture(..)), Target::Texture(..)) = (&input, target) {
             let raw = ImageSpec::new().transfer(gpuframe::Transfer::Raw);
             input = Input::of_frame(input.read_one(stream, |frame| frame.to_image(raw))?.into());
+        }
+        if let Target::Frame(frame) = target {
+            input.set_apart(&frame.footprint()?)?;
         }
         input.read_one(stream, |source| match target {
             Target::Texture(texture, _) => {

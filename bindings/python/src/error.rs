@@ -14,7 +14,10 @@ pub enum Failure {
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 /// The Rust names in the library's advice, and what they are here.
-const NAMES: [(&str, &str); 9] = [
+const NAMES: &[(&str, &str)] = &[
+    ("LinkOptions::device(&Device::cpu())", "device=\"cpu\""),
+    ("Picture::tensor", "layout="),
+    ("an Arg::Read or Arg::Edit", "a texture"),
     ("LinkOptions::", "the option "),
     ("WindowOptions::", "the option "),
     ("allow_host_copy()", "allow_host_copy=True"),
@@ -26,12 +29,18 @@ const NAMES: [(&str, &str); 9] = [
     ("use launch_with", "give blocks and threads"),
 ];
 
+/// What has the same members here. A compiler's `gf::` and `std::` stay as they are.
+const MODULES: [&str; 9] =
+    ["d3d9", "d3d11", "vulkan", "Buffer", "Device", "Format", "Image", "Queue", "Window"];
+
 /// The exception that stands for `error`.
 pub fn exception<'py>(py: Python<'py>, error: &Error) -> PyResult<Bound<'py, PyAny>> {
     let whole = error.to_string();
     let operation = whole.strip_suffix(error.message()).unwrap_or_default();
     let text = operation.replace("::new", "").replace("::", ".") + error.message();
     let text = NAMES.iter().fold(text, |text, (rust, python)| text.replace(rust, python));
+    let text =
+        MODULES.iter().fold(text, |text, it| text.replace(&format!("{it}::"), &format!("{it}.")));
     py.import("gpuframe._errors")?.call_method1("of_code", (error.code() as u32, text))
 }
 

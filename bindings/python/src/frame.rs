@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use gpuframe::ArrayImage;
 use gpuframe::held::{self, HeldFrame, Owner};
+use gpuframe::{ArrayImage, Format};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
+use pyo3::{PyTraverseError, PyVisit};
 use smallvec::SmallVec;
 
-use crate::array::{Array, CurrentStream, Foreign, frame_of, frame_of_planes};
+use crate::array::{Array, Foreign, Lender, frame_of, frame_of_planes};
 use crate::convert;
 use crate::device::{self, Device};
 use crate::error::{Result, ensure};
@@ -25,7 +26,7 @@ use crate::values::{self, Handle, Object, named};
 #[pyclass(frozen, subclass, extends = Array, module = "gpuframe")]
 pub struct Frame {
     held: HeldFrame,
-    current: Option<CurrentStream>,
+    lender: Lender,
 }
 
 /// The items of a list or a tuple.
@@ -62,8 +63,7 @@ pub fn view_as_frame<'py>(
         None => [Foreign::new(array, stream)?].into(),
     };
     let held = frame_of(&arrays, format, size.map(values::size).transpose()?, &told)?;
-    let current = arrays[0].current.filter(|_| arrays.iter().all(|array| array.current.is_some()));
-    let mut made = Frame { held, current };
+    let mut made = Frame { held, lender: Lender::of_all(arrays.iter().map(|array| &array.lender)) };
     if copy == Some(true) {
         let held = made.held(py)?;
         made = Frame::from(HeldFrame::from(py.detach(|| copy_of(&held))?));
@@ -89,7 +89,7 @@ pub fn copy_of(held: &HeldFrame) -> gpuframe::Result<gpuframe::Image> {
 
 impl From<HeldFrame> for Frame {
     fn from(held: HeldFrame) -> Self {
-        Self { held, current: None }
+        Self { held, lender: Lender::default() }
     }
 }
 
@@ -106,6 +106,22 @@ impl Frame {
         }
     }
 
+    /// As [`of`](Self::of), to write. An array is taken to be in `format`, if one is given.
+    pub fn to_write(value: &Object, format: Option<Format>) -> Result<HeldFrame> {
+        if let Ok(frame) = value.cast::<Self>() {
+            return frame.get().for_writing(value.py());
+        }
+        let array = Foreign::new(value, None)?;
+        array.lender.note_write(value.py())?;
+        frame_of(&[array], format, None, &Described::new(None, &[])?)
+    }
+
+    /// As [`in_place`](Self::in_place), to write.
+    pub fn for_writing(&self, py: Python) -> Result<HeldFrame> {
+        self.lender.note_write(py)?;
+        self.in_place(py)
+    }
+
     pub fn of_array(array: Foreign) -> Result<HeldFrame> {
         frame_of(&[array], None, None, &Described::new(None, &[])?)
     }
@@ -117,7 +133,7 @@ impl Frame {
 
     /// The pixels where they are, for a conversion that is made now.
     pub fn in_place(&self, py: Python) -> Result<HeldFrame> {
-        match CurrentStream::moved(self.current, py, self.held.device())? {
+        match self.lender.follow(py, self.held.device())? {
             // SAFETY: the frame is borrowed, and its library now works on this stream.
             Some(home) => Ok(unsafe { self.held.with_home(&home)? }),
             None => Ok(self.held.clone()),
@@ -129,7 +145,7 @@ impl Frame {
         py: Python<'py>,
         held: gpuframe::Result<HeldFrame>,
     ) -> Result<Bound<'py, Self>> {
-        Ok(Bound::new(py, Self { held: held?, current: self.current }.init())?)
+        Ok(Bound::new(py, Self { held: held?, lender: self.lender.clone() }.init())?)
     }
 }
 
@@ -332,8 +348,8 @@ impl Frame {
         }
         set!(size, fit, filter, pad, crop, rotate, flip, transfer, nearest_chroma);
         set!(dtype, layout, channels, mean, std, tiles);
-        let pictures = Pictures::Frames(Input::of_frame(self.in_place(py)?));
-        convert::to_tensor(py, &pictures, out, stream, options)
+        let mut pictures = Pictures::Frames(Input::of_frame(self.in_place(py)?));
+        convert::to_tensor(py, &mut pictures, out, stream, options)
     }
 
     /// Converts to an upright image on this device, by default of the same size and format.
@@ -348,19 +364,26 @@ impl Frame {
         stream: Option<&Object>,
         options: Option<&Keywords>,
     ) -> Result<Bound<'py, Image>> {
-        convert::to_image(py, &Input::of_frame(self.in_place(py)?), format, out, stream, options)
+        convert::to_image(
+            py,
+            &mut Input::of_frame(self.in_place(py)?),
+            format,
+            out,
+            stream,
+            options,
+        )
     }
 
     /// Fills this frame with a frame, a texture or an array, converted and fitted to suit.
     #[pyo3(signature = (source, **options))]
     fn copy_from(&self, source: &Object, options: Option<&Keywords>) -> Result<Transform> {
-        convert::copy_from(&Target::Frame(self.in_place(source.py())?), source, options)
+        convert::copy_from(&Target::Frame(self.for_writing(source.py())?), source, options)
     }
 
     /// Writes back a tensor that was made with these options: see `Convert.run_back`.
     #[pyo3(signature = (tensor, **options))]
     fn copy_from_tensor(&self, tensor: &Object, options: Option<&Keywords>) -> Result<()> {
-        convert::copy_from_tensor(&Target::Frame(self.in_place(tensor.py())?), tensor, options)
+        convert::copy_from_tensor(&Target::Frame(self.for_writing(tensor.py())?), tensor, options)
     }
 
     /// Copies a host frame to a GPU, by default the first. Its memory is finished with on return.
@@ -389,6 +412,12 @@ impl Frame {
     #[pyo3(signature = (stream = None, *, writes = None))]
     fn export(&self, py: Python, stream: Option<&Object>, writes: Option<bool>) -> Result<Export> {
         Export::new(py, vec![Some(self.held(py)?)], stream, writes)
+    }
+
+    // An owner that keeps its own frame is then collected. Where crops or exports keep it too, the
+    // reference is not this frame's alone to report.
+    fn __traverse__(&self, visit: PyVisit) -> std::result::Result<(), PyTraverseError> {
+        visit.call(self.held.sole_owner::<Option<Py<PyAny>>>().and_then(Option::as_ref))
     }
 
     fn __repr__(slf: &Bound<Self>) -> PyResult<String> {

@@ -1,6 +1,6 @@
 //! What a conversion reads, and what it or an operation changes.
 
-use gpuframe::held::{self, Exclusive, HeldBatch, HeldFrame, Loan, Mode};
+use gpuframe::held::{self, Exclusive, Footprint, HeldBatch, HeldFrame, Loan, Mode};
 use gpuframe::{Device, FrameMut, Stream};
 use pyo3::prelude::*;
 use smallvec::SmallVec;
@@ -28,6 +28,14 @@ impl Target {
         match value.cast::<Texture>() {
             Ok(texture) => Ok(texture.get().target()),
             Err(_) => Frame::of(value).map(Self::Frame),
+        }
+    }
+
+    /// As [`of`](Self::of), to write.
+    pub fn to_write(value: &Object) -> Result<Self> {
+        match value.cast::<Texture>() {
+            Ok(texture) => Ok(texture.get().target()),
+            Err(_) => Frame::to_write(value, None).map(Self::Frame),
         }
     }
 
@@ -86,6 +94,23 @@ impl Input {
             Self::Many(all) => all[0].device(),
             Self::Set(_, device) => device,
         }
+    }
+
+    /// Replaces each frame that shares memory with `target` by a copy.
+    pub fn set_apart(&mut self, target: &Footprint) -> gpuframe::Result<()> {
+        let all = match self {
+            Self::One(only) => std::slice::from_mut(only),
+            Self::Many(all) => all,
+            Self::Set(..) => &mut [],
+        };
+        for each in all {
+            if let Target::Frame(frame) = each
+                && let Some(copy) = frame.apart_from(target)?
+            {
+                *frame = copy;
+            }
+        }
+        Ok(())
     }
 
     /// The stream to hand any textures over on: the one that the work will `run_on` if it has one,

@@ -75,6 +75,14 @@ impl Kernel {
     }
 }
 
+/// pip puts NVRTC in this interpreter's packages, of which the environment need not tell.
+fn share_python_path(py: Python) -> PyResult<()> {
+    let path: Vec<Object> = py.import("sys")?.getattr("path")?.extract()?;
+    let folders = path.iter().filter_map(|it| it.extract::<std::path::PathBuf>().ok());
+    gpuframe::held::set_python_path(folders.filter(|it| it.is_absolute()).collect());
+    Ok(())
+}
+
 #[pymethods]
 impl Kernel {
     /// The text of gpuframe.cuh, for code that nvcc or CuPy compiles.
@@ -85,12 +93,14 @@ impl Kernel {
     #[pyo3(signature = (source, entry, *, device = None))]
     fn new(py: Python, source: &str, entry: &str, device: Option<&Object>) -> Result<Self> {
         let device = device::or_cuda(py, device)?;
+        share_python_path(py)?;
         Ok(Self(py.detach(|| gpuframe::Kernel::new(&device, source, entry))?))
     }
 
     /// Compiles with no GPU, to PTX for `from_code` on machines with no NVRTC.
     #[staticmethod]
     fn compile_ptx(py: Python, source: &str, entry: &str) -> Result<String> {
+        share_python_path(py)?;
         Ok(py.detach(|| gpuframe::Kernel::compile_ptx(source, entry))?)
     }
 
@@ -113,7 +123,7 @@ impl Kernel {
     /// Runs a per-pixel function in place on a frame, a texture or an array.
     #[pyo3(signature = (picture, *args))]
     fn apply(&self, picture: &Object, args: Vec<Object>) -> Result<()> {
-        self.apply_to(picture.py(), &Target::of(picture)?, &args).map(drop)
+        self.apply_to(picture.py(), &Target::to_write(picture)?, &args).map(drop)
     }
 
     /// Launches a whole kernel: with a thread for each pixel of the first frame that it writes, or else

@@ -30,7 +30,8 @@ mod window;
 use pyo3::prelude::*;
 
 /// The compiled half of gpuframe. Use the package's own names.
-#[pymodule(name = "_native", module = "gpuframe")]
+// What is borrowed from an array stays good only while no other thread runs Python.
+#[pymodule(name = "_native", module = "gpuframe", gil_used = true)]
 mod native {
     #[cfg(windows)]
     #[pymodule_export]

@@ -17,7 +17,7 @@ pub mod ops {
         picture: &Object,
         op: impl FnOnce(&mut FrameMut) -> gpuframe::Result<()> + Send,
     ) -> Result<()> {
-        Target::of(picture)?.edit(picture.py(), op)
+        Target::to_write(picture)?.edit(picture.py(), op)
     }
 
     /// Turns each colour into white less that colour.

@@ -48,7 +48,7 @@ macro_rules! step {
             "size" => values::size(value).map(|(width, height)| spec.size(width, height))?,
             "fit" => spec.fit(named(name, value)?),
             "filter" => spec.filter(named(name, value)?),
-            "pad" => spec.pad(values::each(name, value, "a grey or (r, g, b), from 0 to 255")?),
+            "pad" => spec.pad(pad(value)?),
             "crop" => spec.crop(rect(name, value)?),
             "rotate" => spec.rotate(rotation(value)?),
             "flip" => spec.flip(named(name, value)?),
@@ -71,12 +71,18 @@ fn numbers(name: &str, value: &Object) -> Result<Vec<f32>> {
     value.extract().or_else(|_| take(name, value, wanted).map(|all| vec![all]))
 }
 
-fn layout(value: &Object) -> Result<Layout> {
-    let text = values::text("layout", value)?;
-    Ok(text
-        .strip_prefix(['n', 'N'])
-        .and_then(|it| it.parse().ok())
-        .map_or_else(|| text.parse(), Ok)?)
+/// A grey or a colour, whose levels may be floats, as arrays and other libraries give them.
+fn pad(value: &Object) -> Result<[u8; 3]> {
+    const WANTED: &str = "a grey or (r, g, b), in whole numbers from 0 to 255";
+    let levels: [f64; 3] =
+        value.extract().map_or_else(|_| take("pad", value, WANTED), |grey| Ok([grey; 3]))?;
+    ensure!(
+        levels.iter().all(|&level| level == f64::from(level as u8)),
+        InvalidArgument,
+        "pad is {}; give {WANTED}",
+        values::shown(value)
+    );
+    Ok(levels.map(|level| level as u8))
 }
 
 /// The layout that a shape implies; `preferred` if it could be either.
@@ -119,7 +125,7 @@ impl TensorOptions {
         let spec = &mut self.spec;
         match name {
             "dtype" => self.dtype = Some(values::dtype(value)?),
-            "layout" => self.layout = Some(layout(value)?),
+            "layout" => self.layout = Some(named("layout", value)?),
             "channels" => self.channels = Some(named(name, value)?),
             "tiles" => {
                 let [columns, rows] = take(name, value, "(columns, rows)")?;
@@ -181,7 +187,7 @@ impl Described {
                 "orientation" => desc.orientation = named(name, value)?,
                 "color" => desc.color = values::color(value)?,
                 "desktop" => desc.desktop = take::<[i32; 2]>(name, value, "(x, y)")?.into(),
-                _ => made.layout = Some(layout(value)?),
+                _ => made.layout = Some(named("layout", value)?),
             }
             Ok(made)
         })

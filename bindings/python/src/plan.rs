@@ -108,10 +108,13 @@ impl Plan {
     ) -> Result<Object<'py>> {
         let py = frames.py();
         Ok(match &self.0 {
-            Kind::Image(plan) => run_image(py, plan, &Input::one(frames)?, out, stream)?.into_any(),
+            Kind::Image(plan) => {
+                run_image(py, plan, &mut Input::one(frames)?, out, stream)?.into_any()
+            }
             Kind::Tensor(plan) => {
-                let (pictures, out) = (Pictures::of(frames)?, out.map(Tensor::of_out).transpose()?);
-                run_tensor(py, plan, &pictures, out, stream)?.into_any()
+                let (mut pictures, out) =
+                    (Pictures::of(frames)?, out.map(Tensor::of_out).transpose()?);
+                run_tensor(py, plan, &mut pictures, out, stream)?.into_any()
             }
         })
     }
@@ -125,7 +128,7 @@ impl Plan {
                 "only tensors go back, and this makes images; use the target's copy_from"
             );
         };
-        let (py, target) = (tensor.py(), Target::of(target)?);
+        let (py, target) = (tensor.py(), Target::to_write(target)?);
         let held = Tensor::of(tensor)?.get().held(py)?;
         on(plan, stream, target.device(), |plan| run_back(py, plan, &held, &target))
     }

@@ -8,7 +8,7 @@ use gpuframe::held::HeldTensor;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::array::{Array, CurrentStream, Foreign, unowned_view};
+use crate::array::{Array, Foreign, Lender, note_write, unowned_view};
 use crate::device::{self, Device};
 use crate::error::{Result, bail};
 use crate::transform::Transform;
@@ -22,7 +22,7 @@ use crate::wait::lock;
 #[pyclass(frozen, extends = Array, module = "gpuframe")]
 pub struct Tensor {
     held: HeldTensor,
-    current: Option<CurrentStream>,
+    lender: Lender,
     /// The array that was given as `out`, if `held` owns nothing. It is viewed afresh for each later use.
     array: Option<Py<PyAny>>,
     /// Those of the last conversion into it, once there has been one.
@@ -40,16 +40,12 @@ pub fn view_as_tensor<'py>(
     stream: Option<&Object>,
 ) -> Result<Bound<'py, Tensor>> {
     let foreign = Foreign::new(array, stream)?;
-    Tensor::wrap(array.py(), foreign.tensor()?, foreign.current)
+    Tensor::wrap(array.py(), foreign.tensor()?, foreign.lender)
 }
 
 impl Tensor {
-    pub fn wrap(
-        py: Python,
-        held: HeldTensor,
-        current: Option<CurrentStream>,
-    ) -> Result<Bound<Self>> {
-        Self { held, current, array: None, refilled: Mutex::default() }.bind(py)
+    pub fn wrap(py: Python, held: HeldTensor, lender: Lender) -> Result<Bound<Self>> {
+        Self { held, lender, array: None, refilled: Mutex::default() }.bind(py)
     }
 
     fn bind(self, py: Python) -> Result<Bound<Self>> {
@@ -65,7 +61,7 @@ impl Tensor {
         };
         let tensor = Self {
             held,
-            current: None,
+            lender: Lender::default(),
             array: Some(value.clone().unbind()),
             refilled: Mutex::default(),
         };
@@ -88,10 +84,17 @@ impl Tensor {
         if let Some(array) = &self.array {
             return Foreign::new(array.bind(py), None)?.tensor().map(Cow::Owned);
         }
-        match CurrentStream::moved(self.current, py, self.held.device())? {
+        match self.lender.follow(py, self.held.device())? {
             // SAFETY: the tensor is borrowed, and its library now works on this stream.
             Some(home) => Ok(Cow::Owned(unsafe { self.held.with_home(&home)? })),
             None => Ok(Cow::Borrowed(&self.held)),
+        }
+    }
+
+    pub fn note_write(&self, py: Python) -> Result<()> {
+        match &self.array {
+            Some(array) => note_write(array.bind(py)),
+            None => self.lender.note_write(py),
         }
     }
 
@@ -113,6 +116,7 @@ pub struct Out<'py> {
 impl Out<'_> {
     pub fn held(&self) -> Result<Cow<'_, HeldTensor>> {
         let tensor = self.tensor.get();
+        tensor.note_write(self.tensor.py())?;
         if self.is_fresh {
             Ok(Cow::Borrowed(&tensor.held))
         } else {
@@ -134,7 +138,11 @@ impl Tensor {
         let (py, dtype) = (shape.py(), dtype.map_or(Ok(DType::F32), values::dtype)?);
         let shape: Vec<usize> = values::take("shape", shape, "two to four lengths")?;
         let device = device::or_cuda(py, device)?;
-        Self::wrap(py, py.detach(|| gpuframe::Tensor::zeros(&device, dtype, &shape))?.into(), None)
+        Self::wrap(
+            py,
+            py.detach(|| gpuframe::Tensor::zeros(&device, dtype, &shape))?.into(),
+            Lender::default(),
+        )
     }
 
     /// The length of each axis.

@@ -72,8 +72,7 @@ pub fn text<'a>(name: &str, value: &'a Object) -> Result<&'a str> {
 
 /// One of the library's enums, in any case, and with `_` for `-`.
 pub fn named<T: FromStr<Err = Error>>(name: &str, value: &Object) -> Result<T> {
-    let text = text(name, value)?;
-    Ok(text.parse().or_else(|error| text.replace('_', "-").parse().map_err(|_| error))?)
+    Ok(text(name, value)?.parse()?)
 }
 
 /// One number for all, or one for each.
@@ -172,7 +171,9 @@ pub fn color(value: &Object) -> Result<Color> {
     let field = |name| value.getattr(name);
     let mut color = Color::default()
         .range(named("range", &field("range")?)?)
-        .siting(named("siting", &field("siting")?)?);
+        .siting(named("siting", &field("siting")?)?)
+        .alpha(named("alpha", &field("alpha")?)?);
+    color.maximum = take("maximum", &field("maximum")?, "a number")?;
     let matrix = field("matrix")?;
     color.matrix = (!matrix.is_none()).then(|| named("matrix", &matrix)).transpose()?;
     color.white_nits = take("white_nits", &field("white_nits")?, "a number")?;
@@ -181,8 +182,13 @@ pub fn color(value: &Object) -> Result<Color> {
 }
 
 pub fn color_record(py: Python, color: Color) -> PyResult<Object> {
-    let Color { matrix, range, siting, white_nits, bits, .. } = color;
-    record(py, "Color", (matrix.map(|it| it.name()), range.name(), siting.name(), white_nits, bits))
+    let Color { matrix, range, siting, white_nits, bits, alpha, maximum, .. } = color;
+    let matrix = matrix.map(|it| it.name());
+    record(
+        py,
+        "Color",
+        (matrix, range.name(), siting.name(), white_nits, bits, alpha.name(), maximum),
+    )
 }
 
 pub fn route_record<'py>(py: Python<'py>, route: &gpuframe::Route) -> PyResult<Object<'py>> {

@@ -160,3 +160,39 @@ def test_operations_are_opencvs(device):
     histogram = gf.ops.histogram(on(device, pixels))
     assert histogram.counts() == np.bincount(grey.ravel(), minlength=256).tolist()
     assert histogram.otsu_level() == level
+
+
+@pytest.mark.parametrize("mode", ["P", "PA", "CMYK", "YCbCr", "HSV", "RGBX", "RGBa", "LA", "1"])
+def test_a_pillow_image_of_any_mode_gives_what_it_shows(mode):
+    orange = library("PIL.Image").new("RGB", (8, 6), (255, 102, 0))
+    image = (orange.convert("RGBA") if mode == "RGBa" else orange).convert(mode)
+    shown = (image.convert("RGBA") if mode == "RGBa" else image).convert("RGB")
+    same(gf.frame(image).to_image("rgb8"), np.asarray(shown))
+
+
+def test_a_pillow_images_alpha_is_transparency(device):
+    pixels = np.uint8([[[0, 0, 240, 255], [255, 255, 0, 0]]] * 2)
+    frame = on(device, library("PIL.Image").fromarray(pixels))
+    assert frame.color == gf.Color(alpha="straight")
+    same(frame.to_image(size=1, filter="antialias"), [[[0, 0, 239, 128]]], 1)
+    same(on(device, pixels).to_image(size=1, filter="antialias"), [[[128, 128, 120, 128]]], 1)
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_floats_may_run_to_255(device, channels):
+    pixels = np.float32([[[200, 100, 50, 255][:channels]]])
+    frame = on(device, pixels, color=gf.Color(maximum=255))
+    same(frame.to_image("rgb8"), [[[200, 100, 50]]])
+    same(
+        frame.to_tensor(size=(1, 3), fit="letterbox").numpy()[0, 0] * 255,
+        [[114], [200], [114]],
+        1e-3,
+    )
+
+
+def test_options_are_taken_as_people_type_them():
+    typed = gf.Convert(layout="NHWC", channels="grey", pad=(114.0, np.uint8(0), np.float32(7)))
+    assert typed == gf.Convert(layout="hwc", channels="gray", pad=(114, 0, 7))
+    assert gf.Convert("Grey8", pad=np.float64(9)) == gf.Convert("gray8", pad=9)
+    with pytest.raises(gf.InvalidArgumentError, match="whole numbers from 0 to 255"):
+        gf.Convert(pad=0.447)

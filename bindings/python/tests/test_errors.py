@@ -66,7 +66,6 @@ CASES = [
     (gf.BufferTooSmallError, "has 9 bytes", lambda: gf.frame(bytes(9), "rgb8", size=(2, 2))),
     (gf.LimitExceededError, "40000x1", lambda: gf.frame(np.zeros((1, 40000), np.uint8))),
     (gf.ReadOnlyError, "only be read", lambda: FRAME.to_tensor(out=FROZEN)),
-    (gf.BusyError, "read and written at once", lambda: FRAME.copy_from(FRAME.crop((0, 0, 5, 5)))),
     (gf.WrongDeviceError, "CPU", lambda: gf.Kernel("", "f", device="cpu")),
     (gf.WrongDeviceError, "CPU", lambda: FRAME.to_tensor(stream=1)),
     (gf.UnavailableError, "(?i)cuda", lambda: gf.Device("cuda:99")),

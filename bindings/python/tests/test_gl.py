@@ -230,3 +230,10 @@ def test_whatever_is_left_at_exit_does_no_harm(gl, device, ending):
 def test_the_example_runs(gl, device):
     printed = run(EXAMPLES / "gl_to_tensor.py", device)
     assert f"[1, 3, 640, 640] on {device}> [1. " in printed and "[960.0, 540.0]" in printed
+
+
+def test_a_link_shows_which_kind_of_name_it_took(gl):
+    texture, renderbuffer = gl.texture((4, 2), 4), gl.renderbuffer((6, 3))
+    assert f"4x2 rgba8 of texture {texture.glo}," in repr(gf.gl.link(texture.glo, device="cpu"))
+    link = gf.gl.link(renderbuffer.glo, renderbuffer=True, device="cpu")
+    assert f"6x3 rgba8 of renderbuffer {renderbuffer.glo}," in repr(link)

@@ -57,7 +57,9 @@ def test_plain_descriptions_are_copied():
     values = [gf.Color(range="full"), gf.Device("cpu"), gf.Device("cpu").stats(), transform, mode]
     for value in [*values, gf.Feed(device="cpu").source.route]:
         assert copies(value) == [value] * 3
-    assert copies(transform)[2].to_desktop().map_points([0, 0]) == [107, -50]
+    assert copies(transform)[2].to_desktop().map_points([0, 0]) == pytest.approx(
+        [100 + 2 * 37 / 14, -50]
+    )
 
 
 def test_stored_pickles_open():

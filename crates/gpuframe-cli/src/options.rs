@@ -17,7 +17,7 @@ impl fmt::Display for Misuse {
 
 impl std::error::Error for Misuse {}
 
-/// `WxH`, with both sides within the library's limits.
+/// `WxH`, or one number for a square, with both sides within the library's limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Size {
     pub width: u32,
@@ -33,7 +33,7 @@ impl FromStr for Size {
             Ok(side @ 1..=MAX_SIDE) => Ok(side),
             _ => Err(format!("{FORM}, each from 1 to {MAX_SIDE}")),
         };
-        let (width, height) = text.split_once(['x', 'X', '×']).ok_or(FORM)?;
+        let (width, height) = text.split_once(['x', 'X', '×']).unwrap_or((text, text));
         Ok(Self { width: side(width)?, height: side(height)? })
     }
 }

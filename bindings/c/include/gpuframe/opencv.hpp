@@ -86,6 +86,12 @@ inline FrameDesc desc_of(int type, int cols, int rows, size_t step, Format forma
 inline cv::cuda::GpuMat as_gpumat(const Frame& frame, const CvStream& stream = {}) {
     if (!frame.device().is_cuda())
         throw Error(GF_WRONG_DEVICE, "a GpuMat cannot view pixels on the CPU device; upload them first");
+    if (static_cast<int>(frame.device().ordinal()) != cv::cuda::getDevice()) {
+        std::string ordinal = std::to_string(frame.device().ordinal());
+        throw Error(GF_WRONG_DEVICE, "the pixels are on GPU " + ordinal +
+                                         ", which is not OpenCV's current one; call cv::cuda::setDevice(" +
+                                         ordinal + ") first");
+    }
     detail::Packed rows = detail::packed(frame, detail::stream_of(frame.device(), stream));
     cv::cuda::GpuMat mat(rows.height, rows.width, CV_MAKETYPE(detail::depth_of(rows.dtype), rows.channels),
                          rows.data, rows.memory.pitch());
@@ -99,11 +105,12 @@ inline cv::cuda::GpuMat as_gpumat(const Frame& frame, const CvStream& stream = {
 // Nothing else would see what is written through a view of a temporary. Name it, or use to_gpumat.
 cv::cuda::GpuMat as_gpumat(const Frame&&, const CvStream& = {}) = delete;
 
-// Converts a Texture or a Frame to a new mat, which owns its pixels.
+// Converts a Texture or a Frame to a new mat, which owns its pixels. It is BGR unless the spec has a format.
 template <class From> cv::cuda::GpuMat to_gpumat(const From& from, const ImageSpec& spec = Format::Bgr8,
                                                  const CvStream& stream = {}) {
     bool follows_mat = stream && !spec.raw.stream && from.device().is_cuda();
-    Image image = from.to_image(follows_mat ? spec.on(detail::stream_of(from.device(), stream)) : spec);
+    ImageSpec made = spec.raw.format ? spec : spec.format(Format::Bgr8);
+    Image image = from.to_image(follows_mat ? made.on(detail::stream_of(from.device(), stream)) : made);
     return as_gpumat(image, stream);
 }
 

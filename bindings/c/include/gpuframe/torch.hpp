@@ -80,15 +80,51 @@ inline at::Tensor blob(const Export& memory, void* data, at::IntArrayRef shape, 
                          place);
 }
 
+// Keeps a storage, and meanwhile has libtorch refuse to resize it, which would move its memory.
+class Pinned {
+  public:
+    explicit Pinned(at::Storage kept) : storage(std::move(kept)) {
+        std::lock_guard<std::mutex> lock(all().mutex);
+        all().pins.try_emplace(impl(), Pins{0, storage.resizable()}).first->second.count++;
+        impl()->set_resizable(false);
+    }
+    Pinned(const Pinned&) = delete;
+    ~Pinned() {
+        std::lock_guard<std::mutex> lock(all().mutex);
+        Pins& pins = all().pins.at(impl());
+        if (--pins.count > 0) return;
+        impl()->set_resizable(pins.was_resizable);
+        all().pins.erase(impl());
+    }
+
+    const at::Storage storage;
+
+  private:
+    struct Pins {
+        size_t count;
+        bool was_resizable;
+    };
+    struct All {
+        std::mutex mutex;
+        std::unordered_map<c10::StorageImpl*, Pins> pins;
+    };
+    // Never destroyed, since a static view may outlive it.
+    static All& all() {
+        static auto* known = new All;
+        return *known;
+    }
+    c10::StorageImpl* impl() const { return storage.unsafeGetStorageImpl(); }
+};
+
 inline Memory memory_of(const at::Tensor& tensor) {
     if (!tensor.defined() || !(tensor.is_cuda() || tensor.is_cpu()) || tensor.layout() != at::kStrided ||
         tensor.is_neg()) {
         throw Error(GF_WRONG_DEVICE, "the tensor is not plain memory of the CPU or of CUDA; move it there");
     }
-    auto owner = std::make_shared<at::Storage>(tensor.storage());
+    auto owner = std::make_shared<Pinned>(tensor.storage());
     if (tensor.is_cpu()) {
         size_t before = static_cast<size_t>(tensor.storage_offset() * tensor.element_size());
-        return Memory::host(tensor.data_ptr(), owner->nbytes() - before).owner(owner);
+        return Memory::host(tensor.data_ptr(), owner->storage.nbytes() - before).owner(owner);
     }
     Device device = Device::cuda(static_cast<uint32_t>(tensor.get_device()));
     return Memory::device(device, tensor.data_ptr(), torch_stream(device)).owner(owner);

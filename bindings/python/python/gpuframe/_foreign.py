@@ -214,8 +214,46 @@ def _of_dlpack(array: Any, stream: Any) -> tuple[Any, bool]:
     return capsule, _library(array) not in ("jax", "jaxlib")
 
 
-def lend(array: Any, stream: Any) -> tuple[Any, bool]:
-    """A DLPack capsule, or the fields of an array interface; and whether it may be written."""
+def _as_shown(image: Any) -> Any:
+    """A Pillow image whose samples are grey, RGB or RGBA, and not indices, inks or the like."""
+    if image.mode in ("RGBA", "LA", "PA", "RGBa", "La") or "transparency" in image.info:
+        straight = image.convert("LA") if image.mode == "La" else image
+        return straight if straight.mode == "RGBA" else straight.convert("RGBA")
+    if image.mode.startswith(("I", "F")) or image.mode in ("L", "RGB"):
+        return image
+    return image.convert("L" if image.mode == "1" else "RGB")
+
+
+def lend(array: Any, stream: Any) -> tuple[Any, bool, str]:
+    """A DLPack capsule, or the fields of an array interface; whether it may be written; and the
+    array's library, if it is one whose ways we know."""
+    torch, pillow = sys.modules.get("torch"), sys.modules.get("PIL.Image")
+    if isinstance(array, getattr(pillow, "Image", ())):
+        return *_lend(_as_shown(array), stream), "PIL"
+    if torch and isinstance(array, getattr(torch, "Tensor", ())):
+        # Unlike `__dlpack__`, this takes a tensor of any GPU, and makes no stream wait.
+        return torch.utils.dlpack.to_dlpack(array.detach()), True, "torch"
+    return *_lend(array, stream), ""
+
+
+def look_at(tensor: Any) -> tuple[int, int, int]:
+    """For a PyTorch with no exchange API: the tensor's address and size, and the current stream."""
+    current = sys.modules["torch"]._C._cuda_getCurrentRawStream if tensor.is_cuda else None
+    return tensor.data_ptr(), tensor.numel(), current(tensor.get_device()) if current else 0
+
+
+def version_counter() -> tuple[Any, Any] | None:
+    """PyTorch's class of tensors, and what tells autograd that one has changed."""
+    torch = loaded("torch")
+    if torch is None:
+        return None
+    increment = torch.autograd.graph.increment_version
+    if torch.__version__ >= "2.5":
+        return torch.Tensor, increment
+    return torch.Tensor, lambda tensor: tensor.is_inference() or increment(tensor)
+
+
+def _lend(array: Any, stream: Any) -> tuple[Any, bool]:
     if type(array).__name__ == "PyCapsule":
         return array, True
     # NumPy's own interface takes read-only arrays and odd strides, which its DLPack may not.

@@ -20,7 +20,7 @@ class Color(_Record):
     """How a frame's values are to be understood. The defaults suit ordinary RGB and video."""
 
     matrix: str | None = None
-    """For YUV: "bt601", "bt709" or "bt2020". None is BT.709 from 720 rows up, else BT.601."""
+    """For YUV: "bt601", "bt709" or "bt2020". None is BT.709 from 1280 columns or above 576 rows, else BT.601."""
     range: str = "limited"
     """For YUV: "limited" or "full"."""
     siting: str = "left"
@@ -29,6 +29,10 @@ class Color(_Record):
     """Tags RGB as scRGB, as on an HDR desktop, with ordinary white at this many nits."""
     bits: int | None = None
     """For 16-bit words: how many of their low bits hold a sample."""
+    alpha: str = "data"
+    """Give "straight" if the fourth channel is transparency, so that hidden colours do not show in a resize."""
+    maximum: float | None = None
+    """For floats: the value of white and of opaque, if that is not 1, such as 255."""
 
 
 @dataclass(frozen=True, kw_only=True)

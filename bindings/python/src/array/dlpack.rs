@@ -1,6 +1,6 @@
 //! DLPack's capsules, and its C exchange API.
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, c_void};
 use std::ptr::NonNull;
 
 use dlpark::DlpackFlags;
@@ -8,14 +8,13 @@ use dlpark::ffi::{
     DLDataType, DLDataTypeCode, DLDevice, DLDeviceType, DLManagedTensor, DLManagedTensorVersioned,
     DLPackExchangeAPI, DLPackVersion, DLTensor,
 };
-use gpuframe::{DType, Device, Stream};
+use gpuframe::{DType, Device};
 use pyo3::prelude::*;
 use pyo3::{ffi, intern};
 
 use super::view::View;
 use crate::error::{Result, bail, ensure};
-use crate::stream;
-use crate::values::{Handle, Object, shown};
+use crate::values::{Object, shown};
 use crate::wait::is_exiting;
 
 pub fn data_type(dtype: DType) -> DLDataType {
@@ -173,14 +172,15 @@ impl Managed {
     }
 
     /// Takes an array through its type's C exchange API, if it has one. No Python code runs.
-    pub fn of_exchange(array: &Object) -> Result<Option<(Self, Asker)>> {
-        let calls = exchange_api(array)
-            .and_then(|it| it.managed_tensor_from_py_object_no_sync.zip(it.current_work_stream));
-        let Some((export, ask)) = calls else { return Ok(None) };
+    pub fn of_exchange(array: &Object) -> Result<Option<Self>> {
+        let table = exchange_api(array).filter(|it| it.dltensor_from_py_object_no_sync.is_some());
+        let Some(export) = table.and_then(|it| it.managed_tensor_from_py_object_no_sync) else {
+            return Ok(None);
+        };
         let mut managed = std::ptr::null_mut();
         // SAFETY: the object is of the table's own type, and the GIL is held.
         match (unsafe { export(array.as_ptr().cast(), &mut managed) }, NonNull::new(managed)) {
-            (0, Some(managed)) => Ok(Some((Self::Versioned(managed), ask))),
+            (0, Some(managed)) => Ok(Some(Self::Versioned(managed))),
             _ => bail!(
                 WrongType,
                 "the array's library will not lend it: {}",
@@ -281,37 +281,25 @@ impl Glance {
     }
 }
 
-/// An exchange API's `current_work_stream`.
-pub type Asker = unsafe extern "C" fn(DLDeviceType, i32, *mut *mut c_void) -> c_int;
+/// Where an array is now, how many elements it has, and its library's current stream.
+pub type Sight = (u64, usize, usize);
 
-/// Follows the current stream of an array's library, as that library's own operations do.
-#[derive(Clone, Copy)]
-pub struct CurrentStream {
-    ask: Asker,
-    /// The one that the array's view was made on.
-    first: usize,
-}
-
-impl CurrentStream {
-    pub fn new(py: Python, ask: Asker, device: &Device) -> Result<(Self, Stream)> {
-        let first = Self { ask, first: 0 }.now(py, device)?;
-        Ok((Self { ask, first: first.0 }, stream::of_protocol(py, device, first)?))
-    }
-
-    fn now(&self, py: Python, device: &Device) -> PyResult<Handle> {
-        let (DLDevice { device_type, device_id }, mut handle) =
-            (dl_device(device), std::ptr::null_mut());
-        // SAFETY: the out-pointer is valid, and the GIL is held.
-        match unsafe { (self.ask)(device_type, device_id, &mut handle) } {
-            0 => Ok(Handle(handle as usize)),
-            _ => Err(PyErr::fetch(py)),
+/// A look through the exchange API, if the array's type has one.
+pub fn look_at(array: &Object) -> PyResult<Option<Sight>> {
+    let calls = exchange_api(array)
+        .and_then(|it| it.dltensor_from_py_object_no_sync.zip(it.current_work_stream));
+    let Some((describe, ask)) = calls else { return Ok(None) };
+    // SAFETY: as in `Glance::of`.
+    unsafe {
+        let (mut it, mut stream) = (std::mem::zeroed::<DLTensor>(), std::ptr::null_mut());
+        if describe(array.as_ptr().cast(), &mut it) != 0
+            || (it.device.device_type == DLDeviceType::CUDA
+                && ask(it.device.device_type, it.device.device_id, &mut stream) != 0)
+        {
+            return Err(PyErr::fetch(array.py()));
         }
-    }
-
-    /// The stream that is current, if it is another by now.
-    pub fn moved(current: Option<Self>, py: Python, device: &Device) -> Result<Option<Stream>> {
-        let Some(current) = current else { return Ok(None) };
-        let now = current.now(py, device)?;
-        (now.0 != current.first).then(|| stream::of_protocol(py, device, now)).transpose()
+        let elements =
+            (0..it.ndim as usize).map(|axis| it.shape.add(axis).read() as usize).product();
+        Ok(Some(((it.data as u64).wrapping_add(it.byte_offset), elements, stream as usize)))
     }
 }

@@ -6,10 +6,12 @@ use dlpark::ffi::{DLDataType, DLDataTypeCode, DLDevice, DLDeviceType};
 use gpuframe::held::{self, HeldTensor, Owner};
 use gpuframe::{DType, Device, Stream, TensorDesc};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyTuple;
 use smallvec::SmallVec;
 
-use super::dlpack::{CurrentStream, Managed, data_type};
+use super::Lender;
+use super::dlpack::{Managed, data_type};
 use crate::error::{Result, bail, ensure};
 use crate::stream;
 use crate::values::{Object, foreign, take};
@@ -23,10 +25,12 @@ pub struct Foreign {
     /// In elements.
     pub strides: SmallVec<[isize; 4]>,
     pub is_writable: bool,
+    /// Whether a fourth channel is known to be transparency.
+    pub is_transparent: bool,
     pub owner: Owner,
     /// Where its library's work on it runs.
     pub home: Stream,
-    pub current: Option<CurrentStream>,
+    pub lender: Lender,
 }
 
 fn device_of(DLDevice { device_type, device_id }: DLDevice) -> Result<Device> {
@@ -49,20 +53,17 @@ fn dense_strides(shape: &[usize]) -> SmallVec<[isize; 4]> {
 impl Foreign {
     /// `stream` is where the caller says that the array is used.
     pub fn new(array: &Object, stream: Option<&Object>) -> Result<Self> {
-        let py = array.py();
-        let (mut made, ask) = match Managed::of_exchange(array)? {
-            Some((managed, ask)) => (Self::of_managed(managed)?, Some(ask)),
-            None => (Self::of_protocols(array, stream)?, None),
+        let (mut made, is_followed) = match Managed::of_exchange(array)? {
+            Some(managed) => (Self::of_managed(managed)?, true),
+            None => Self::of_protocols(array, stream)?,
         };
         let device = made.device().clone();
-        match (stream, ask) {
-            (Some(stream), _) => made.home = stream::given(stream, &device)?,
-            (None, Some(ask)) if device.is_cuda() => {
-                let (current, home) = CurrentStream::new(py, ask, &device)?;
-                (made.current, made.home) = (Some(current), home);
-            }
-            _ => {}
+        let mut home = stream::optional(stream, &device)?;
+        if is_followed {
+            let (lender, current) = Lender::new(array, &device, home.is_none())?;
+            (made.lender, home) = (lender, home.or(current));
         }
+        made.home = home.unwrap_or(made.home);
         ensure!(
             !made.shape.contains(&0),
             InvalidArgument,
@@ -72,15 +73,17 @@ impl Foreign {
         Ok(made)
     }
 
-    fn of_protocols(array: &Object, stream: Option<&Object>) -> Result<Self> {
+    /// Also says whether it is a tensor of PyTorch's.
+    fn of_protocols(array: &Object, stream: Option<&Object>) -> Result<(Self, bool)> {
         let lent = foreign(array.py())?.call_method1("lend", (array, stream))?;
-        let (content, is_writable): (Object, bool) = lent.extract()?;
+        let (content, is_writable, library): (Object, bool, PyBackedStr) = lent.extract()?;
         let mut made = match content.is_instance_of::<PyTuple>() {
             true => Self::of_interface(&content)?,
             false => Self::of_managed(Managed::of_capsule(&content)?)?,
         };
         made.is_writable &= is_writable;
-        Ok(made)
+        made.is_transparent = library == "PIL";
+        Ok((made, library == "torch"))
     }
 
     fn of_interface(described: &Object) -> Result<Self> {
@@ -102,9 +105,10 @@ impl Foreign {
             shape: shape.into(),
             strides,
             is_writable: true,
+            is_transparent: false,
             owner: Arc::new(owner),
             home: Self::anywhere(&device),
-            current: None,
+            lender: Lender::default(),
         })
     }
 
@@ -125,9 +129,10 @@ impl Foreign {
             },
             shape,
             is_writable,
+            is_transparent: false,
             home: Self::anywhere(&device_of(tensor.device)?),
             owner: Arc::new(managed),
-            current: None,
+            lender: Lender::default(),
         })
     }
 

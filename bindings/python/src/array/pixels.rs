@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use gpuframe::held::{HeldFrame, Owner};
-use gpuframe::{DType, Format, Frame, FrameDesc, Layout, MAX_SIDE, Orientation, Stream};
+use gpuframe::{
+    Alpha, Color, DType, Format, Frame, FrameDesc, Layout, MAX_SIDE, Orientation, Stream,
+};
 use smallvec::SmallVec;
 
 use super::Foreign;
@@ -224,6 +226,9 @@ fn of_picture(array: &Foreign, given: Option<Format>, told: &Described) -> Resul
         );
     }
     let mut desc = told.of(format, axes.size()?);
+    if array.is_transparent && format.has_alpha() && desc.color == Color::default() {
+        desc.color.alpha = Alpha::Straight;
+    }
     ensure!(
         !format.is_yuv() || desc.width.is_multiple_of(2),
         InvalidArgument,

@@ -28,7 +28,14 @@ pub mod gl {
         let options = link_options(options)?;
         // SAFETY: the library checks the name and the context at each hand-over, and a thread that is in
         // one of our calls makes none of its own.
-        Texture::link(py, owner, || unsafe { gl::link_with(resource, &options) })
+        let mut texture =
+            Texture::link(py, owner, || unsafe { gl::link_with(resource, &options) })?;
+        texture.subject = match resource {
+            Resource::Texture(name) => Some(format!("texture {name}")),
+            Resource::Renderbuffer(name) => Some(format!("renderbuffer {name}")),
+            _ => None,
+        };
+        Ok(texture)
     }
 
     /// Links a texture of the current context to CUDA on the same GPU.

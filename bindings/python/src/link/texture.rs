@@ -33,6 +33,8 @@ pub struct Texture {
     pub device: gpuframe::Device,
     /// Whether all layers were linked.
     pub is_batch: bool,
+    /// What was linked, where the caller could mean something else by its name.
+    pub subject: Option<String>,
     /// What is told during a loan, when the link cannot be asked.
     lent: Mutex<Option<Facts>>,
     /// Last, so that the link goes before whatever this keeps alive.
@@ -61,6 +63,7 @@ impl Texture {
             shared: Shared::new("texture", texture),
             device,
             is_batch,
+            subject: None,
             lent: Mutex::default(),
             owner,
         })
@@ -166,7 +169,7 @@ impl Texture {
     ) -> Result<Bound<'py, Tensor>> {
         convert::to_tensor(
             py,
-            &Pictures::Frames(Input::One(self.target())),
+            &mut Pictures::Frames(Input::One(self.target())),
             out,
             stream,
             TensorOptions::new(options)?,
@@ -183,7 +186,7 @@ impl Texture {
         stream: Option<&Object>,
         options: Option<&Keywords>,
     ) -> Result<Bound<'py, Image>> {
-        convert::to_image(py, &Input::One(self.target()), format, out, stream, options)
+        convert::to_image(py, &mut Input::One(self.target()), format, out, stream, options)
     }
 
     /// Fills the texture with a frame, a texture or an array, converted and fitted to suit. A source
@@ -257,7 +260,8 @@ impl Texture {
     fn __repr__(&self, py: Python) -> String {
         match self.facts(py) {
             Ok(Facts { size: (width, height), format, route, .. }) => {
-                format!("<Texture {width}x{height} {format}, {route}>")
+                let subject = self.subject.as_ref().map_or(String::new(), |it| format!(" of {it}"));
+                format!("<Texture {width}x{height} {format}{subject}, {route}>")
             }
             Err(_) => "<Texture, closed>".into(),
         }

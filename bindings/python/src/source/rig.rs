@@ -162,7 +162,7 @@ impl FrameSet {
     ) -> Result<Bound<'py, Tensor>> {
         convert::to_tensor(
             py,
-            &Pictures::Frames(self.input()),
+            &mut Pictures::Frames(self.input()),
             out,
             stream,
             TensorOptions::new(options)?,

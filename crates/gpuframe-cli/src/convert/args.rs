@@ -38,7 +38,7 @@ pub struct Args {
     #[arg(long, help_heading = INPUT, value_name = "N", requires = "raw", allow_negative_numbers = true)]
     pub bits: Option<u8>,
 
-    /// The matrix of whichever side is YUV [default: bt709 from 720 rows up, else bt601]
+    /// The matrix of whichever side is YUV [default: bt709 from 1280 columns or above 576 rows, else bt601]
     #[arg(long, help_heading = COLOUR, value_name = "bt601|bt709|bt2020")]
     pub matrix: Option<Matrix>,
     /// The range of whichever side is YUV [default: limited]
@@ -95,6 +95,10 @@ fn numbers(text: &str) -> Result<Numbers, &'static str> {
 
 fn raw(text: &str) -> Result<FrameDesc, String> {
     let (format, size) = text.split_once(':').ok_or("give FORMAT:WxH, such as nv12:1920x1080")?;
+    // One number is more likely half of a size than a square's side.
+    if size.trim().parse::<u32>().is_ok() {
+        return Err("give the width and height in pixels, such as 640x480".into());
+    }
     let Size { width, height } = size.parse()?;
     Ok(FrameDesc::new(format.parse::<Format>().map_err(|error| error.to_string())?, width, height))
 }

@@ -96,7 +96,8 @@ fn describe_raw(args: &Args, mut desc: FrameDesc) -> Result<FrameDesc, Misuse> {
     (desc.pitch, desc.stored_rows) = (args.pitch, args.rows);
     if desc.format.is_yuv() {
         // Settled here so that YUV output inherits it, even by way of an RGB texture.
-        let untagged = if desc.height >= 720 { Matrix::Bt709 } else { Matrix::Bt601 };
+        let is_hd = desc.width >= 1280 || desc.height > 576;
+        let untagged = if is_hd { Matrix::Bt709 } else { Matrix::Bt601 };
         desc.color = yuv_color(args).matrix(args.matrix.unwrap_or(untagged));
     }
     (desc.color.white_nits, desc.color.bits) = (args.white_nits, args.bits);

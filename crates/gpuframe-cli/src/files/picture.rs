@@ -1,14 +1,17 @@
 //! Reading PNG, JPEG and BMP.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{Cursor, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use gpuframe::{Format, Frame, FrameDesc, MAX_BYTES, Orientation};
+use gpuframe::{Alpha, Color, Format, Frame, FrameDesc, MAX_BYTES, Orientation};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
 
 use super::PngKind;
+
+/// Enough to tell any format by.
+const SIGNATURE_BYTES: u64 = 32;
 
 /// Pixels in host memory.
 pub struct Picture {
@@ -25,15 +28,18 @@ impl Picture {
     }
 
     fn decode(path: &Path) -> Result<Self> {
-        let mut reader =
-            ImageReader::new(BufReader::new(File::open(path)?)).with_guessed_format()?;
-        let container = match reader.format() {
-            Some(format) if format.reading_enabled() => format,
-            Some(format) => bail!("it is a {format:?} file; save it as PNG, JPEG or BMP"),
-            None => {
+        let (mut source, mut file) = (File::open(path)?, Vec::new());
+        (&mut source).take(SIGNATURE_BYTES).read_to_end(&mut file)?;
+        let container = match image::guess_format(&file) {
+            Ok(format) if format.reading_enabled() => format,
+            Ok(format) => bail!("it is a {format:?} file; save it as PNG, JPEG or BMP"),
+            Err(_) => {
                 bail!("it is not PNG, JPEG or BMP; if it is bare pixels, give --raw FORMAT:WxH")
             }
         };
+        // Decoders seek, which a pipe cannot.
+        source.take(MAX_BYTES as u64).read_to_end(&mut file)?;
+        let mut reader = ImageReader::with_format(Cursor::new(&file), container);
         let mut limits = Limits::no_limits();
         limits.max_alloc = Some(MAX_BYTES as u64);
         reader.limits(limits);
@@ -44,10 +50,11 @@ impl Picture {
         let (png, (width, height)) = (PngKind(decoder.color_type()), decoder.dimensions());
         let exif = decoder.orientation().map_err(undecodable)?.to_exif();
         let desc = FrameDesc::new(png.format(), width, height)
+            .color(Color::default().alpha(Alpha::Straight))
             .orientation(Orientation::ALL[usize::from(exif) - 1]);
         desc.buffer_len().map_err(|error| anyhow!("{}", error.message()))?;
         ensure!(
-            container != ImageFormat::Jpeg || jpeg_ends(&std::fs::read(path)?),
+            container != ImageFormat::Jpeg || jpeg_ends(&file),
             "the JPEG stops before its end; copy or save it again"
         );
 

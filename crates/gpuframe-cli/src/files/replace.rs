@@ -9,6 +9,12 @@ use anyhow::{Context, Result};
 /// Runs `write` on a file beside `path`, which takes its place only if all went well.
 pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let attempt = || -> Result<()> {
+        // A pipe or a device has a reader of its own, who would never see a file in its place.
+        if fs::metadata(path).is_ok_and(|it| !it.is_file() && !it.is_dir()) {
+            let mut writer = BufWriter::new(fs::OpenOptions::new().write(true).open(path)?);
+            write(&mut writer)?;
+            return Ok(writer.flush()?);
+        }
         // A symbolic link stays one.
         let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         // `create_new` gives ordinary permissions, where a temporary file's are private.

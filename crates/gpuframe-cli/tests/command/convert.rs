@@ -97,7 +97,7 @@ fn matrix_describes_yuv_output() {
     for folder in folders() {
         folder.write("in.raw", [255, 0, 0, 255, 0, 0, 0, 0, 255, 0, 0, 255].repeat(2));
         folder.ok("convert in.raw out.raw --raw rgb8:4x2 --to nv12 --matrix bt709");
-        let expected: [u8; 12] = [63, 63, 32, 32, 63, 63, 32, 32, 102, 240, 240, 118];
+        let expected: [u8; 12] = [63, 63, 32, 32, 63, 63, 32, 32, 102, 240, 206, 148];
         assert_close(&folder.read("out.raw"), &expected, 1.0, &folder.device);
     }
 }
@@ -148,4 +148,29 @@ fn only_auto_falls_back_to_the_cpu_and_it_says_so() {
         folder.run_with("convert in.raw out.png --raw gray8:1x1", &[NO_CUDA]).says(status, &[says]);
         assert_eq!(folder.path("out.png").exists(), status == 0);
     }
+}
+
+#[test]
+fn options_are_taken_as_people_type_them() {
+    let folder = Folder::new("cpu");
+    noise_picture(5, 3).save(folder.path("in.png")).unwrap();
+    folder.ok("convert in.png typed.npy --size 4 --layout NCHW --to grey8");
+    folder.ok("convert in.png clean.npy --size 4x4 --layout chw --to gray8");
+    assert_eq!(folder.read("typed.npy"), folder.read("clean.npy"));
+}
+
+#[cfg(unix)]
+#[test]
+fn named_pipes_are_read_and_written_through() {
+    let (folder, picture) = (Folder::new("cpu"), noise_picture(5, 3));
+    picture.save(folder.path("file.png")).unwrap();
+    let (from, to, png) = (folder.path("in.png"), folder.path("out.raw"), folder.read("file.png"));
+    assert!(std::process::Command::new("mkfifo").args([&from, &to]).status().unwrap().success());
+    let reader = std::thread::spawn(move || {
+        std::fs::write(from, png).unwrap();
+        std::fs::read(to).unwrap()
+    });
+    folder.ok("convert in.png out.raw");
+    assert!(!folder.path("out.raw").is_file(), "the pipe was replaced");
+    assert_eq!(reader.join().unwrap(), picture.into_raw());
 }

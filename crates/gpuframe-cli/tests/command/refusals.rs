@@ -9,7 +9,7 @@ fn values_that_make_no_sense_are_misuse() {
         ("convert a out.jpg", &["out.jpg", ".png, .npy or .raw"][..]),
         ("convert a b.png --size 0x4", &["0x4", "from 1 to 32768"]),
         ("convert a b.png --size 4x99999999999", &["4x99999999999", "32768"]),
-        ("convert a b.png --size 640", &["640x480"]),
+        ("convert a b.png --size 640x", &["640x480"]),
         ("convert a b.png --crop -1,0,2,2", &["-1,0,2,2", "from 0"]),
         ("convert a b.png --crop 0,0,0,2", &["0,0,0,2", "from 1"]),
         ("convert a b.png --rotate -90", &["-90", "270"]),

@@ -9,7 +9,7 @@ use crate::{Batch, Result};
 pub struct HeldBatch {
     first: HeldFrame,
     count: usize,
-    step: i64,
+    pub(super) step: i64,
 }
 
 impl HeldBatch {

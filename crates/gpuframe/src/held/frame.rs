@@ -73,6 +73,13 @@ impl HeldFrame {
         self.hold.owner.downcast_ref()
     }
 
+    /// As [`owner`](Self::owner), if nothing but this frame keeps it.
+    pub fn sole_owner<T: 'static>(&self) -> Option<&T> {
+        let is_sole =
+            Arc::strong_count(&self.hold) == 1 && Arc::strong_count(&self.hold.owner) == 1;
+        self.owner().filter(|_| is_sole)
+    }
+
     /// The device that holds the pixels.
     pub fn device(&self) -> &Device {
         &self.hold.device
@@ -93,7 +100,7 @@ impl HeldFrame {
         self.facts(|frame| matches!(frame.planes[0], Plane::Strided(_))).unwrap_or(false)
     }
 
-    /// A read-only copy of a strided frame's present pixels, in the rows of its format.
+    /// A read-only copy of the frame's present pixels, in the rows of its format.
     pub fn packed(&self) -> Result<Self> {
         let reading = self.read()?;
         let packed = Self::from(Captured::from(pack(&reading.frame())?));

@@ -7,6 +7,7 @@ mod exclusive;
 mod frame;
 mod hold;
 mod loan;
+mod overlap;
 pub mod settings;
 mod slices;
 mod tensor;
@@ -17,6 +18,7 @@ pub use exclusive::{Exclusive, Locked};
 pub use frame::{HeldFrame, Reading, Writing, lend};
 pub use hold::{HeldExport, Owner};
 pub use loan::Loan;
+pub use overlap::Footprint;
 pub use slices::{SLICE, in_slices};
 pub use tensor::{HeldTensor, TensorReading, TensorWriting};
 
@@ -83,4 +85,9 @@ pub fn camera_mode(size: (u32, u32), format: Option<crate::Format>, bits: u8) ->
 /// What argument `index`, or each of its items, is taken as; `None` if the code does not say.
 pub fn wants(kernel: &Kernel, index: usize) -> Option<Wants> {
     kernel.wants(index)
+}
+
+/// Has NVRTC looked for among these folders of Python packages, before anywhere else.
+pub fn set_python_path(folders: Vec<std::path::PathBuf>) {
+    *crate::error::lock(&crate::device::cuda::OWN_PACKAGES) = folders;
 }

@@ -15,8 +15,8 @@ use crate::{
 #[derive(Clone)]
 pub struct HeldTensor {
     /// Its access is a placeholder: the hold has the real one.
-    view: TensorView<'static>,
-    hold: Arc<Hold>,
+    pub(super) view: TensorView<'static>,
+    pub(super) hold: Arc<Hold>,
     is_writable: bool,
     stream: Option<Stream>,
 }

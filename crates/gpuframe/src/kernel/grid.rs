@@ -39,7 +39,9 @@ impl Grid {
     }
 
     /// A Vulkan queue reports no error for a bad shape: it loses the device.
-    pub(crate) fn check(&self, most_threads: u32) -> Result<()> {
+    pub(crate) fn check(&self, function: &crate::device::cuda::Function) -> Result<()> {
+        let most_threads = function.most_threads;
+        let most_shared = (48_u32 << 10).saturating_sub(function.static_shared_bytes);
         let Self { blocks, threads, shared_bytes } = *self;
         let within =
             |sides: [u32; 3], most: [u32; 3]| (0..3).all(|i| (1..=most[i]).contains(&sides[i]));
@@ -47,10 +49,11 @@ impl Grid {
             within(blocks, [i32::MAX as u32, 65_535, 65_535])
                 && within(threads, [1024, 1024, 64])
                 && threads.iter().product::<u32>() <= most_threads
-                && shared_bytes <= 48 << 10,
+                && shared_bytes <= most_shared,
             InvalidArgument,
             "no launch has {blocks:?} blocks of {threads:?} threads and {shared_bytes} shared bytes; give at \
-             least 1 each way, and keep within 65535 blocks in y and z, {most_threads} threads and 48 KiB"
+             least 1 each way, and keep within 65535 blocks in y and z, {most_threads} threads and \
+             {most_shared} shared bytes"
         );
         Ok(())
     }

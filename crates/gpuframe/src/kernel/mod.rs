@@ -6,7 +6,6 @@ mod signature;
 mod source;
 pub(crate) mod view;
 
-use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -63,6 +62,8 @@ struct Loaded {
     textures: Vec<PitchedTexture>,
 }
 
+const KEPT_KERNELS: usize = 64;
+
 /// More than one launch can name.
 const KEPT_TEXTURES: usize = 1024;
 
@@ -76,18 +77,25 @@ impl Kernel {
     /// The text of `gpuframe.cuh`, for code that nvcc compiles.
     pub const HEADER: &'static str = include_str!("../../include/gpuframe.cuh");
 
-    /// Compiles the function called `entry`, with `gpuframe.cuh` included. It needs NVRTC. The same
-    /// source and entry are compiled once for each GPU, and then kept.
+    /// Compiles the function called `entry`, with `gpuframe.cuh` included. It needs NVRTC. The last
+    /// 64 are kept, so asking again for the same source and entry on a GPU compiles nothing.
     pub fn new(device: &Device, source: &str, entry: &str) -> Result<Self> {
         type Key = (usize, String, String);
         // Each has a lock of its own, so that a long compilation holds up no other source.
-        static ALL: Mutex<BTreeMap<Key, Arc<Mutex<Option<Kernel>>>>> = Mutex::new(BTreeMap::new());
+        type Slot = Arc<Mutex<Option<Kernel>>>;
+        /// The least recently asked for first. A program that reloads its source would fill any map.
+        static RECENT: Mutex<Vec<(Key, Slot)>> = Mutex::new(Vec::new());
         during("Kernel::new", || {
             let gpu = gpu_of(device)?;
-            let slot = lock(&ALL)
-                .entry((gpu.info.ordinal, entry.into(), source.into()))
-                .or_default()
-                .clone();
+            let key = (gpu.info.ordinal, entry.to_owned(), source.to_owned());
+            let mut recent = lock(&RECENT);
+            let known = recent.iter().position(|it| it.0 == key);
+            let slot = known.map(|at| recent.remove(at).1).unwrap_or_default();
+            recent.push((key, slot.clone()));
+            let oldest = (recent.len() > KEPT_KERNELS).then(|| recent.remove(0));
+            // Unloading waits for the GPU, so it is done outside the lock.
+            drop(recent);
+            drop(oldest);
             let mut slot = lock(&slot);
             if let Some(kernel) = &*slot {
                 return Ok(kernel.clone());
@@ -240,7 +248,7 @@ impl Kernel {
             .signature
             .pack(args, &mut |frame, plane| loaded.texture(queue.gpu, frame, plane))?;
         let (grid, parameters) = shape(given, loaded.function.most_threads)?;
-        grid.check(loaded.function.most_threads)?;
+        grid.check(&loaded.function)?;
         loaded.function.check(&parameters)?;
         let those = |written| all.clone().filter(move |it| it.1 == written).map(|it| it.0);
         let ours = |written| own.iter().filter(move |it| it.1 == written).map(|it| it.0);

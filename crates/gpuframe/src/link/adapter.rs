@@ -90,6 +90,13 @@ fn choose(
     let name = own.map_or(name.into(), |own| list_gpus(&gpus[own..=own]));
     let apart = format!("the texture is on {name}, and CUDA on {cuda}");
     if !host_copy {
+        // It has CUDA, but shares nothing with graphics.
+        if own.is_none() && cfg!(target_os = "linux") && std::path::Path::new("/dev/dxg").exists() {
+            bail!(
+                WrongDevice,
+                "{apart}; WSL cannot share textures with CUDA, so link with allow_host_copy()"
+            );
+        }
         let remedy = own.map_or(remedy.into(), |own| format!("link on cuda:{own}"));
         bail!(
             WrongDevice,

@@ -39,7 +39,12 @@ impl<'a> Frame<'a> {
     /// # Safety
     /// `desc` is checked, and the planes hold its pixels on `access`'s device for all of `'a`.
     pub(crate) unsafe fn new(desc: FrameDesc, planes: Planes, access: Access<'a>) -> Self {
-        Self { desc: desc.unpadded(), crop: Rect::whole(desc.window().size()), planes, access }
+        Self {
+            desc: desc.unpadded().settled(),
+            crop: Rect::whole(desc.window().size()),
+            planes,
+            access,
+        }
     }
 
     /// The picture's width, upright and cropped.
@@ -95,7 +100,7 @@ impl<'a> Frame<'a> {
 
     /// The same pixels, understood otherwise.
     pub fn with_color(self, color: Color) -> Result<Self> {
-        let desc = self.desc.color(color);
+        let desc = self.desc.color(color).settled();
         during("Frame::with_color", || desc.check())?;
         Ok(Self { desc, ..self })
     }
@@ -159,15 +164,18 @@ impl<'a> Frame<'a> {
     }
 
     pub(super) fn host_spans(&self) -> [(u64, u64); 3] {
+        if self.device().is_cuda() { [(0, 0); 3] } else { self.spans() }
+    }
+
+    /// The address and the length of each plane that is in linear memory.
+    pub(crate) fn spans(&self) -> [(u64, u64); 3] {
         std::array::from_fn(|plane| {
             let (bytes, rows) = self.format().plane_size(plane, self.desc.width, self.desc.height);
             match self.planes[plane] {
-                Plane::Pitched { address, pitch } if rows > 0 && !self.device().is_cuda() => {
+                Plane::Pitched { address, pitch } if rows > 0 => {
                     (address, (pitch * (rows - 1) + bytes) as u64)
                 }
-                Plane::Strided(samples) if !self.device().is_cuda() => {
-                    samples.span(self.desc.width, self.desc.height)
-                }
+                Plane::Strided(samples) => samples.span(self.desc.width, self.desc.height),
                 _ => (0, 0),
             }
         })

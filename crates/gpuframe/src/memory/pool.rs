@@ -12,7 +12,7 @@ use crate::{Device, ErrorCode, Result, Stream};
 
 /// An idle block is freed when a new one is needed and it has sat out this many takes,
 const MAX_AGE: u64 = 256;
-/// or when idle blocks hold more than this, and more than four times the new one.
+/// or when idle blocks hold more than this, and more than the new one.
 const MAX_IDLE_BYTES: usize = 256 << 20;
 /// With this many copies of one size under way, the next waits for the oldest's pinned memory.
 const MAX_IN_FLIGHT: usize = 4;
@@ -156,7 +156,7 @@ impl Pool {
     fn evict(&mut self, wanted: usize) -> Vec<Block> {
         let mut held: usize = self.idle.iter().map(|block| block.len).sum();
         let stale = self.idle.iter().take_while(|block| {
-            let over = held > MAX_IDLE_BYTES.max(4 * wanted);
+            let over = held > MAX_IDLE_BYTES.max(wanted);
             held -= block.len;
             over || self.takes - block.released_at > MAX_AGE
         });
@@ -332,8 +332,8 @@ mod tests {
     #[test]
     fn idle_blocks_go_when_old_or_too_many() {
         let mut pool = pool_of(&[200 << 20, 100 << 20, 512]);
-        assert_eq!(pool.evict(100 << 20).len(), 0);
-        assert_eq!(pool.evict(512).len(), 1);
+        assert_eq!(pool.evict(400 << 20).len(), 0);
+        assert_eq!(pool.evict(200 << 20).len(), 1);
         pool.takes = MAX_AGE + 1;
         assert_eq!(pool.evict(512).len(), 2);
     }

@@ -16,7 +16,7 @@ pub struct TensorView<'a> {
     /// The address of element (0, 0, ...).
     pub(crate) origin: u64,
     /// The address and the length of the bytes that it reaches.
-    span: (u64, u64),
+    pub(crate) span: (u64, u64),
     pub(crate) access: Access<'a>,
 }
 

@@ -52,8 +52,12 @@ pub fn cuModuleGetGlobal_v2(_: *mut Handle, _: *mut usize, _: Handle, _: *const 
 }
 
 pub unsafe fn cuFuncGetAttribute(value: *mut i32, attribute: i32, _: Handle) -> Outcome {
-    require!(attribute == 0, NOT_SUPPORTED, "the stand-in knows only a block's most threads");
-    put(value, 1024)
+    require!(
+        attribute <= 1,
+        NOT_SUPPORTED,
+        "the stand-in knows only most threads and shared bytes"
+    );
+    put(value, if attribute == 0 { 1024 } else { 0 })
 }
 
 pub fn cuDeviceGetAttribute(_: *mut i32, _: i32, _: i32) -> Outcome {

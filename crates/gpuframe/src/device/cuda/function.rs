@@ -83,6 +83,8 @@ pub(crate) struct Function {
     name: Arc<str>,
     users: Vec<Arc<Queue>>,
     pub most_threads: u32,
+    /// The bytes of shared memory that it declares itself.
+    pub static_shared_bytes: u32,
     /// Drivers before r550 do not tell.
     parameters: Option<Vec<Span>>,
 }
@@ -160,6 +162,7 @@ impl UserModule {
             name: name.into(),
             users: Vec::new(),
             most_threads: 0,
+            static_shared_bytes: 0,
             parameters: None,
         };
         if found == sys::Status::NOT_FOUND {
@@ -170,11 +173,13 @@ impl UserModule {
         }
         found.check("cuModuleGetFunction")?;
         type Info = unsafe extern "system" fn(Handle, usize, *mut usize, *mut usize) -> sys::Status;
-        let mut most_threads = 0;
+        let (mut most_threads, mut shared_bytes) = (0, 0);
         // SAFETY: the function is live, the out-pointers are valid, and `Info` is as in cuda.h.
         unsafe {
             // CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK.
             call!(calls, cuFuncGetAttribute(&mut most_threads, 0, this.handle))?;
+            // CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES.
+            call!(calls, cuFuncGetAttribute(&mut shared_bytes, 1, this.handle))?;
             this.parameters = gpu.driver.extra::<Info>("cuFuncGetParamInfo").ok().map(|info| {
                 let span = |index| {
                     let mut span = (0, 0);
@@ -183,7 +188,7 @@ impl UserModule {
                 (0..).map_while(span).collect()
             });
         }
-        this.most_threads = most_threads as u32;
+        (this.most_threads, this.static_shared_bytes) = (most_threads as u32, shared_bytes as u32);
         Ok(this)
     }
 }

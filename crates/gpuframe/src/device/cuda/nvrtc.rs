@@ -29,8 +29,21 @@ pub(crate) struct Nvrtc {
     architectures: Vec<c_int>,
 }
 
+/// The compute capability, as 10 * major + minor.
+fn capability(gpu: &Gpu) -> Result<c_int> {
+    let mut own = [0; 2];
+    for (part, attribute) in own.iter_mut().zip([75, 76]) {
+        // SAFETY: the out-pointer is valid. These are the compute capability's two parts.
+        unsafe {
+            call!(sys::user_code()?, cuDeviceGetAttribute(part, attribute, gpu.info.handle))?
+        };
+    }
+    Ok(10 * own[0] + own[1])
+}
+
 impl Nvrtc {
-    /// The first one found; with a GPU, the first whose code its driver can run.
+    /// The first one found; with a GPU, the first that can compile for it, and whose code its driver
+    /// can run.
     pub fn find(gpu: Option<&Gpu>) -> Result<&'static Self> {
         static OPEN: Mutex<Vec<&Nvrtc>> = Mutex::new(Vec::new());
         let mut newest = c_int::MAX;
@@ -39,14 +52,18 @@ impl Nvrtc {
             unsafe { call!(sys::user_code()?, cuDriverGetVersion(&mut newest))? };
             newest /= 1000;
         }
+        let capability = gpu.map_or(Ok(c_int::MAX), capability)?;
+        let knows_gpu = |it: &Self| it.architectures.iter().any(|&known| known <= capability);
         let mut open = lock(&OPEN);
-        if let Some(found) = open.iter().find(|it| it.major <= newest) {
+        if let Some(found) = open.iter().find(|it| it.major <= newest && knows_gpu(it)) {
             return Ok(found);
         }
         let named = std::env::var_os("GPUFRAME_NVRTC").filter(|it| !it.is_empty());
         let mut passed = Vec::new();
         for path in named.map_or_else(|| toolkit::find(FILES[0]), |it| vec![it.into()]) {
             match Self::open(&path) {
+                Some(found) if !knows_gpu(&found) => passed
+                    .push(format!(" ({} no longer compiles for a GPU this old)", path.display())),
                 Some(found) if found.major <= newest => {
                     open.push(Box::leak(Box::new(found)));
                     return Ok(open[open.len() - 1]);
@@ -104,24 +121,11 @@ impl Nvrtc {
         let Some(gpu) = gpu else {
             return Ok((format!("compute_{}", known.find(|&it| it >= 50).unwrap_or(50)), "PTX"));
         };
-        let mut own = [0; 2];
-        for (part, attribute) in own.iter_mut().zip([75, 76]) {
-            // SAFETY: the out-pointer is valid. These are the compute capability's two parts.
-            unsafe {
-                call!(sys::user_code()?, cuDeviceGetAttribute(part, attribute, gpu.info.handle))?
-            };
-        }
-        let own = 10 * own[0] + own[1];
-        match known.rfind(|&it| it <= own) {
-            Some(found) if found == own => Ok((format!("sm_{own}"), "CUBIN")),
-            Some(older) => Ok((format!("compute_{older}"), "PTX")),
-            None => bail!(
-                Unavailable,
-                "{} is too new for the {}; set GPUFRAME_NVRTC to an older one",
-                self.path.display(),
-                gpu.info.name
-            ),
-        }
+        let own = capability(gpu)?;
+        Ok(match known.rfind(|&it| it <= own).expect("it was found for this GPU") {
+            found if found == own => (format!("sm_{own}"), "CUBIN"),
+            older => (format!("compute_{older}"), "PTX"),
+        })
     }
 
     /// Compiles `source`, called `kernel.cu`, with `header` before it as `gpuframe.cuh`.

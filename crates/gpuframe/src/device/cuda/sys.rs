@@ -39,9 +39,23 @@ impl Status {
             2 => (ErrorCode::OutOfMemory, "; drop images and tensors, or use smaller batches"),
             // We start CUDA first, so it was another library that did so, in a parent process.
             3 => (ErrorCode::Unavailable, AFTER_FORK),
-            34 | 35 | 222 | 803 | 804 => {
-                (ErrorCode::Unavailable, "; install NVIDIA's driver r520 or newer")
-            }
+            34 => (
+                ErrorCode::Unavailable,
+                "; the toolkit's stub was loaded for the driver, so take its stubs folder off the library path",
+            ),
+            35 => (ErrorCode::Unavailable, "; install NVIDIA's driver r520 or newer"),
+            222 => (
+                ErrorCode::Unavailable,
+                "; the PTX is from a newer CUDA than the driver's, so update the driver, or compile it with an older toolkit",
+            ),
+            803 => (
+                ErrorCode::Unavailable,
+                "; the CUDA library and the running display driver are of different versions, so restart after a driver update, or remove a container's own libcuda",
+            ),
+            804 => (
+                ErrorCode::Unavailable,
+                "; this GPU has no forward compatibility, so remove the cuda-compat package, or update the driver",
+            ),
             100 => (
                 ErrorCode::Unavailable,
                 "; check nvidia-smi and CUDA_VISIBLE_DEVICES, or use the CPU device",

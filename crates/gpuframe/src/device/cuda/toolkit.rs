@@ -2,6 +2,9 @@
 
 use std::env::{split_paths, var_os};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use crate::error::lock;
 
 /// Where a toolkit or a conda environment keeps its libraries, and where a Python has its packages.
 const IN_PREFIX: [&str; 3] = if cfg!(windows) {
@@ -16,6 +19,9 @@ const IN_PACKAGES: [&str; 3] = if cfg!(windows) {
     ["nvidia/*/lib", "nvidia/*/lib64", "torch/lib"]
 };
 
+/// The folders of packages of the Python that we run in, if we do.
+pub(crate) static OWN_PACKAGES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
 fn literal(path: &Path) -> String {
     glob::Pattern::escape(&path.to_string_lossy())
 }
@@ -25,7 +31,8 @@ fn listed(variable: &str) -> Vec<PathBuf> {
         .map_or(Vec::new(), |list| split_paths(&list).filter(|it| it.is_absolute()).collect())
 }
 
-/// The files whose names match `pattern`: first those that the environment points to.
+/// The files whose names match `pattern`: first the program's own, and then those that the environment
+/// points to.
 pub(super) fn find(pattern: &str) -> Vec<PathBuf> {
     let named =
         ["CUDA_PATH", "CUDA_HOME", "VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().flat_map(listed);
@@ -47,7 +54,7 @@ pub(super) fn find(pattern: &str) -> Vec<PathBuf> {
     if cfg!(windows) {
         packages.push(format!("{home}/AppData/Roaming/Python/*/site-packages"));
     } else {
-        prefixes.extend([format!("{home}/.local"), format!("{home}/.pyenv/versions/*")]);
+        prefixes.push(format!("{home}/.local"));
         prefixes.extend(
             ["/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda", "/usr/local", "/usr"]
                 .map(String::from),
@@ -59,6 +66,9 @@ pub(super) fn find(pattern: &str) -> Vec<PathBuf> {
     };
     folders.extend(under(prefixes, IN_PREFIX).chain(under(packages, IN_PACKAGES)));
     folders.extend(cfg!(unix).then(|| "/usr/lib/*-linux-gnu".into()));
-    let files = folders.iter().filter_map(|folder| glob::glob(&format!("{folder}/{pattern}")).ok());
+    let own_packages = lock(&OWN_PACKAGES).iter().map(|it| literal(it)).collect();
+    let beside = std::env::current_exe().ok().and_then(|it| it.parent().map(literal));
+    let folders = under(own_packages, IN_PACKAGES).chain(beside).chain(folders);
+    let files = folders.filter_map(|folder| glob::glob(&format!("{folder}/{pattern}")).ok());
     files.flatten().flatten().collect()
 }

@@ -160,7 +160,7 @@ impl Function {
     }
 
     fn bind<'t>(&self, grid: Grid, args: &'t mut [Arg]) -> Result<Bound<'t>> {
-        grid.check(self.cuda.most_threads)?;
+        grid.check(&self.cuda)?;
         let (mut parameters, mut links) = (Parameters::default(), Few::new());
         for arg in args {
             match arg {
