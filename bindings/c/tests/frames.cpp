@@ -197,7 +197,7 @@ TEST_CASE("an export's pointer is the picture's top left, or is refused") {
 
 TEST_CASE("reserved words that are set are refused") {
     Color color;
-    color.raw.reserved[6] = 1;
+    color.raw.reserved[4] = 1;
     CHECK_FAILS(Image(Device::cpu(), FrameDesc(Format::Rgb8, 1, 1).color(color)), GF_UNSUPPORTED,
                 "gf_color's reserved");
     Transform transform;

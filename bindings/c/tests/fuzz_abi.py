@@ -168,8 +168,9 @@ class Run:
             return self.random.choice([b"cpu", b"NV12", b"", b"\xff", b"cuda:99999999999999999999"])
         if kind == "void" and stars == 1:
             return ctypes.c_void_p(self.value(kind, stars, name))
-        # Enough for any count, and for a histogram.
-        items = (ctype(kind, stars - 1, []) * (8 if kind in STRUCTS or stars == 2 else 256))()
+        # Enough for any count, for a histogram, and for the items of any batch.
+        room = 1024 if name == "transforms" else 8 if kind in STRUCTS or stars == 2 else 256
+        items = (ctype(kind, stars - 1, []) * room)()
         if is_input or kind in STRUCTS:
             items[:4] = [
                 64 if name == "pitches" else self.value(kind, stars - 1, name) for _ in range(4)

@@ -1,5 +1,6 @@
 """EGL's images, streams and adopted frames."""
 
+import contextlib
 import ctypes
 import sys
 
@@ -52,3 +53,31 @@ def test_an_adopted_frame_is_released_once_after_its_last_use(cuda):
     del part
     assert released == [1]
     pool.forget()
+
+
+def test_a_link_does_not_take_a_new_context_of_its_share_group_for_its_own(gl):
+    egl, pointer = ctypes.CDLL("libEGL.so.1"), ctypes.c_void_p
+    for name in ("eglGetCurrentDisplay", "eglGetCurrentContext", "eglCreateContext"):
+        getattr(egl, name).restype = pointer
+    display, group = pointer(egl.eglGetCurrentDisplay()), pointer(egl.eglGetCurrentContext())
+    scene = gl.texture((37, 23), 4, picture().tobytes())
+    gl.finish()
+
+    @contextlib.contextmanager
+    def another_context():
+        context = pointer(egl.eglCreateContext(display, None, group, None))
+        assert egl.eglMakeCurrent(display, None, None, context)
+        yield context.value
+        assert egl.eglMakeCurrent(display, None, None, group)
+        assert egl.eglDestroyContext(display, context)
+
+    # The allocator soon gives a handle again.
+    links = {}
+    for _ in range(50):
+        with another_context() as handle:
+            if handle in links:
+                with pytest.raises(gf.WrongContextError):
+                    links[handle].to_image()
+                return same(gf.gl.link(scene, device="cpu").to_image(), picture()[::-1])
+            links[handle] = gf.gl.link(scene, device="cpu")
+    pytest.skip("this EGL gave no handle twice")

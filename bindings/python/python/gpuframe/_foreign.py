@@ -230,7 +230,7 @@ def lend(array: Any, stream: Any) -> tuple[Any, bool, str]:
     torch, pillow = sys.modules.get("torch"), sys.modules.get("PIL.Image")
     if isinstance(array, getattr(pillow, "Image", ())):
         return *_lend(_as_shown(array), stream), "PIL"
-    if torch and isinstance(array, getattr(torch, "Tensor", ())):
+    if torch and issubclass(type(array), getattr(torch, "Tensor", ())):
         # Unlike `__dlpack__`, this takes a tensor of any GPU, and makes no stream wait.
         return torch.utils.dlpack.to_dlpack(array.detach()), True, "torch"
     return *_lend(array, stream), ""

@@ -144,7 +144,7 @@ fn a_window_is_followed_under_cover_off_screen_and_through_a_resize_to_its_end()
         configure(&desktop, window, ConfigureWindowAux::new().x(500));
         assert_eq!(source.next(SOON).unwrap().frame().desc().desktop, (502, 32));
         desktop.minimise(window, true);
-        assert!(!source.next(ms(10)).unwrap().is_new());
+        assert_fails(source.next(ms(10)), Timeout, "no frame");
         desktop.minimise(window, false);
         let wanted = paint(&desktop, window, (5, 3), 7);
         assert_eq!(rgb(&source.next(SOON).unwrap()), wanted);
@@ -234,4 +234,20 @@ fn what_is_not_there_or_not_clear_is_refused_with_what_is() {
     assert_eq!(part.next(SOON).unwrap().frame().width(), 4);
     configure(&desktop, windows[2], ConfigureWindowAux::new().width(10));
     assert_fails(part.next(SOON), InvalidArgument, "now 10x20");
+}
+
+#[test]
+fn the_screens_of_xwayland_are_refused_and_its_windows_are_not() {
+    let (_turn, Some((desktop, _screen))) = (turn(), desktop()) else { return };
+    let ((x, root), name) = (desktop.connection(), desktop.atom("XWAYLAND0"));
+    let window = open(&desktop, "old program", (10, 20), (5, 3));
+    let monitor = MonitorInfo { name, primary: true, width: 99, height: 99, ..Default::default() };
+    x.randr_set_monitor(root, monitor).unwrap().check().unwrap();
+    let [screen, own] =
+        ["screen", "window:old program"].map(|it| Source::open_with(it, &options(&Device::cpu())));
+    x.randr_delete_monitor(root, name).unwrap().check().unwrap();
+    assert_fails(screen, Unsupported, "Wayland");
+    let wanted = paint(&desktop, window, (5, 3), 1);
+    assert_eq!(rgb(&own.unwrap().next(SOON).unwrap()), wanted);
+    desktop.destroy(window);
 }

@@ -31,5 +31,4 @@ pub(crate) use nvrtc::Nvrtc;
 pub(crate) use queue::Queue;
 use semaphore::Semaphores;
 pub(crate) use texture::{PitchedTexture, TextureKey};
-#[cfg(feature = "unstable-held")]
 pub(crate) use toolkit::OWN_PACKAGES;

@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex};
 use glow::HasContext;
 
 use super::platform::{self, Platform};
+use super::state::State;
 use crate::device::cuda::{GpuInfo, sys};
 use crate::error::{ensure, error, lock};
 use crate::link::texel::Pass;
@@ -26,8 +27,10 @@ pub(super) struct Driver {
     pub renderer: String,
     pub es: bool,
     is_sampler: unsafe extern "system" fn(u32) -> u8,
+    is_vertex_array: unsafe extern "system" fn(u32) -> u8,
     /// `glClampColor`, which ES lacks.
     pub clamp_color: Option<unsafe extern "system" fn(u32, u32)>,
+    pub pixel_transfer: Option<unsafe extern "system" fn(u32, f32)>,
     /// `glGetTextureParameteriv`, which tells a texture's target without binding it.
     pub texture_parameter: Option<unsafe extern "system" fn(u32, u32, *mut i32)>,
     /// `glTextureView`.
@@ -49,7 +52,7 @@ unsafe fn function<F: Copy>(platform: &dyn Platform, name: &CStr) -> Option<F> {
     unsafe { std::mem::transmute_copy::<*const c_void, Option<F>>(&platform.function(name)) }
 }
 
-extern "system" fn no_samplers(_: u32) -> u8 {
+extern "system" fn is_nothing(_: u32) -> u8 {
     0
 }
 
@@ -67,9 +70,14 @@ impl Driver {
         };
         let es = functions.version().is_embedded;
         // SAFETY: it has this type, and is called only once the version is known to have it.
-        let is_sampler = unsafe { function(platform, c"glIsSampler") }.unwrap_or(no_samplers as _);
+        let is_sampler = unsafe { function(platform, c"glIsSampler") }.unwrap_or(is_nothing as _);
+        // SAFETY: likewise.
+        let is_vertex_array =
+            unsafe { function(platform, c"glIsVertexArray") }.unwrap_or(is_nothing as _);
         // SAFETY: likewise.
         let clamp_color = unsafe { function(platform, c"glClampColor") }.filter(|_| !es);
+        // SAFETY: likewise.
+        let pixel_transfer = unsafe { function(platform, c"glPixelTransferf") }.filter(|_| !es);
         let mut driver = Self {
             functions,
             platform,
@@ -77,7 +85,9 @@ impl Driver {
             renderer,
             es,
             is_sampler,
+            is_vertex_array,
             clamp_color,
+            pixel_transfer,
             texture_parameter: None,
             texture_view: None,
         };
@@ -176,6 +186,8 @@ pub(super) struct Gl {
     pub sampler: glow::Sampler,
     /// Kept in the sampler. A new context may get a destroyed one's handle, but not this.
     stamp: f32,
+    /// The elements of `vertex_array`, by which we know that array.
+    marker: glow::Buffer,
     pub programs: Mutex<HashMap<Pass, glow::Program>>,
 }
 
@@ -224,8 +236,14 @@ impl Gl {
             let framebuffers =
                 [made(driver.create_framebuffer())?, made(driver.create_framebuffer())?];
             let vertex_array = made(driver.create_vertex_array())?;
+            let marker = made(driver.create_buffer())?;
+            let mut state = State::new(&driver);
+            state.vertex_array(vertex_array);
+            driver.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, Some(marker));
+            drop(state);
             Arc::new(Self {
                 driver,
+                marker,
                 framebuffers,
                 vertex_array,
                 sampler,
@@ -243,6 +261,19 @@ impl Gl {
                 (self.is_sampler)(self.sampler.0.get()) != 0
                     && self.get_sampler_parameter_f32(self.sampler, glow::TEXTURE_MAX_LOD) == self.stamp
             }
+            && self.has_own_vertex_array()
+    }
+
+    /// A new context of the same share group has our sampler, and may have our handle. Vertex arrays are
+    /// not shared, so ours went with its context.
+    fn has_own_vertex_array(&self) -> bool {
+        // SAFETY: a context with our handle is current.
+        if unsafe { (self.is_vertex_array)(self.vertex_array.0.get()) } == 0 {
+            return false;
+        }
+        let mut state = State::new(self);
+        state.vertex_array(self.vertex_array);
+        state.get(glow::ELEMENT_ARRAY_BUFFER_BINDING) as u32 == self.marker.0.get()
     }
 }
 
@@ -265,6 +296,7 @@ impl Api for Gl {
             self.framebuffers.iter().for_each(|&framebuffer| self.delete_framebuffer(framebuffer));
             lock(&self.programs).drain().for_each(|(_, program)| self.delete_program(program));
             self.delete_vertex_array(self.vertex_array);
+            self.delete_buffer(self.marker);
             self.delete_sampler(self.sampler);
         }
     }

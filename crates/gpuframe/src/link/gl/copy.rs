@@ -160,6 +160,19 @@ impl Drop for Attached<'_> {
 }
 
 impl Gl {
+    /// Unlike draws, a shader's stores to an image are not in order with later reads unless we ask.
+    pub fn await_image_stores(&self) {
+        use glow::{
+            FRAMEBUFFER_BARRIER_BIT, TEXTURE_FETCH_BARRIER_BIT, TEXTURE_UPDATE_BARRIER_BIT,
+        };
+        if self.has((4, 2), (3, 1), "GL_ARB_shader_image_load_store") {
+            let reads =
+                FRAMEBUFFER_BARRIER_BIT | TEXTURE_FETCH_BARRIER_BIT | TEXTURE_UPDATE_BARRIER_BIT;
+            // SAFETY: see `context.rs`.
+            unsafe { self.memory_barrier(reads) };
+        }
+    }
+
     pub fn can_draw_to(&self, surface: &Surface) -> bool {
         Attached::new(self, glow::DRAW_FRAMEBUFFER, surface).is_complete()
     }

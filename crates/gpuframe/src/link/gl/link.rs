@@ -116,6 +116,10 @@ impl Link for GlLink {
     }
 
     fn pull(&mut self, editing: bool) -> Result<()> {
+        let plan = self.plan();
+        if plan.way.private().is_some() || plan.carrier.goes_through_host() {
+            self.gl.await_image_stores();
+        }
         match &self.plan().way {
             Way::Direct(_) => {}
             Way::Copied(twin) => self.gl.copy_image(&self.surface, &twin.surface),

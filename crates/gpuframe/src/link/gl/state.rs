@@ -18,6 +18,7 @@ enum Setting {
     TextureParameter(u32, u32, i32),
     Buffer(u32, Option<glow::Buffer>),
     PixelStore(u32, i32),
+    PixelTransfer(u32, f32),
     ActiveTexture(u32),
     Sampler(u32, Option<glow::Sampler>),
     Clamp(u32, u32),
@@ -189,10 +190,27 @@ impl<'a> State<'a> {
         }
     }
 
+    /// Turns off the old pipeline's scales, biases and colour maps.
+    fn plain_pixel_transfer(&mut self) {
+        const SCALES: [u32; 4] = [0x0D14, 0x0D18, 0x0D1A, 0x0D1C];
+        const MAP_COLOR: u32 = 0x0D10;
+        let levels = SCALES.into_iter().flat_map(|scale| [(scale, 1.0), (scale + 1, 0.0)]);
+        for (name, plain) in levels.chain([(MAP_COLOR, 0.0)]) {
+            // SAFETY: see above.
+            let old = unsafe { self.gl.get_parameter_f32(name) };
+            if old != plain {
+                self.change(Setting::PixelTransfer(name, old), Setting::PixelTransfer(name, plain));
+            }
+        }
+    }
+
     /// Makes pixel transfers in one direction use host memory with rows of `row_length` pixels.
     pub fn host_pixels(&mut self, reading: bool, row_length: usize) {
         use glow::*;
         self.unclamp(CLAMP_READ_COLOR);
+        if self.gl.is_compatibility() {
+            self.plain_pixel_transfer();
+        }
         let (target, binding, names) = match reading {
             true => (
                 PIXEL_PACK_BUFFER,
@@ -309,11 +327,13 @@ impl<'a> State<'a> {
             Setting::Viewport([0.0, 0.0, size.0 as f32, size.1 as f32]),
         );
         self.change(Setting::ColorMask(mask.map(|on| on != 0)), Setting::ColorMask([!depth; 4]));
-        self.change(
-            Setting::VertexArray(self.object(VERTEX_ARRAY_BINDING, NativeVertexArray)),
-            Setting::VertexArray(Some(vertex_array)),
-        );
+        self.vertex_array(vertex_array);
         self.program(program);
+    }
+
+    pub fn vertex_array(&mut self, array: glow::VertexArray) {
+        let old = self.object(glow::VERTEX_ARRAY_BINDING, glow::NativeVertexArray);
+        self.change(Setting::VertexArray(old), Setting::VertexArray(Some(array)));
     }
 
     pub fn program(&mut self, program: glow::Program) {
@@ -362,6 +382,9 @@ fn apply(gl: &Driver, state: &Setting) {
             }
             Setting::Buffer(target, buffer) => gl.bind_buffer(target, buffer),
             Setting::PixelStore(name, value) => gl.pixel_store_i32(name, value),
+            Setting::PixelTransfer(name, value) => {
+                gl.pixel_transfer.iter().for_each(|set| set(name, value))
+            }
             Setting::ActiveTexture(unit) => gl.active_texture(unit),
             Setting::Sampler(unit, sampler) => gl.bind_sampler(unit, sampler),
             Setting::Clamp(name, value) => gl.clamp_color.iter().for_each(|set| set(name, value)),

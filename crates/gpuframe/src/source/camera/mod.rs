@@ -1,5 +1,6 @@
 //! Cameras. The system's API is a [`Camera`], whose frames a thread of ours puts into a feed.
 
+mod jpeg;
 #[cfg(windows)]
 mod media_foundation;
 mod mode;
@@ -18,18 +19,13 @@ use media_foundation as system;
 pub use mode::CameraMode;
 #[cfg(not(windows))]
 use v4l2 as system;
-use zune_jpeg::JpegDecoder;
-use zune_jpeg::zune_core::bytestream::ZCursor;
-use zune_jpeg::zune_core::colorspace::ColorSpace;
-use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::clock::Deadline;
 use super::feed::Outlet;
 use super::open::{by_title, listing};
 use super::{Backend, Captured, Feed, Pick, Source, SourceInfo, SourceOptions};
 use crate::error::{bail, ensure, error};
-use crate::memory::Uploader;
-use crate::{Error, ErrorCode, Format, Frame, FrameDesc, Image, Result, Route};
+use crate::{ErrorCode, Frame, FrameDesc, Result, Route};
 
 /// Cameras send a few broken frames as they start. This many in a row are a fault.
 const BROKEN_IN_A_ROW: u32 = 30;
@@ -83,6 +79,11 @@ pub(super) fn open(which: &str, number: Option<usize>, options: &SourceOptions) 
     }
     let found = system::list()?;
     ensure!(!found.is_empty(), NotFound, "there is no camera; plug one in");
+    if which.is_empty() {
+        return start(system::API, options, || {
+            first_that_starts(&found, |camera| camera.start(options))
+        });
+    }
     let infos: Vec<_> =
         found.iter().enumerate().map(|(index, it)| info(index, &it.title, Vec::new())).collect();
     let index = number.map_or_else(|| by_title("camera", infos.iter(), which), Ok)?;
@@ -90,6 +91,21 @@ pub(super) fn open(which: &str, number: Option<usize>, options: &SourceOptions) 
         bail!(NotFound, "there is no camera:{index}; there are {}", listing(&infos));
     };
     start(system::API, options, || camera.start(options))
+}
+
+/// Some systems list parts of a camera that cannot stream. One that is busy or denied is not passed over,
+/// since the caller would get a camera that they did not mean.
+fn first_that_starts<T, C>(found: &[T], start: impl Fn(&T) -> Result<C>) -> Result<C> {
+    let mut first_failure = None;
+    for camera in found {
+        match start(camera) {
+            Err(error) if matches!(error.code(), ErrorCode::Driver | ErrorCode::Unsupported) => {
+                first_failure.get_or_insert(error);
+            }
+            outcome => return outcome,
+        }
+    }
+    Err(first_failure.expect("there is a camera"))
 }
 
 fn start<C: Camera>(
@@ -136,7 +152,7 @@ impl Pump {
         let image = match shot.desc {
             Some(desc) => Frame::from_host(shot.bytes, desc)
                 .and_then(|frame| self.feed.uploader().upload(&frame)),
-            None => decode(shot.bytes, &self.mode, self.feed.uploader()),
+            None => jpeg::decode(shot.bytes, &self.mode, self.feed.uploader()),
         };
         match image {
             Ok(image) => {
@@ -160,36 +176,6 @@ impl Pump {
             Err(error) => Err(error),
         }
     }
-}
-
-/// Decodes straight into pinned memory. Webcams leave out the Huffman tables, which the decoder supplies.
-fn decode(jpeg: &[u8], mode: &CameraMode, uploader: &Uploader) -> Result<Image> {
-    let broken = |cause: &dyn std::fmt::Display| {
-        Error::new(
-            ErrorCode::BufferTooSmall,
-            format!("a JPEG did not decode: {}", cause.to_string().trim()),
-        )
-    };
-    // A frame that USB has cut short would decode, with a grey foot. Cameras may pad after the end.
-    let (scan, end) = (
-        jpeg.windows(2).rposition(|it| it == [0xFF, 0xDA]),
-        jpeg.windows(2).rposition(|it| it == [0xFF, 0xD9]),
-    );
-    if end.is_none() || end < scan {
-        return Err(broken(&"it has no end"));
-    }
-    let options =
-        DecoderOptions::default().jpeg_set_out_colorspace(ColorSpace::RGB).set_strict_mode(false);
-    // A damaged header must not decide how much memory is taken. Some cameras round up to whole blocks.
-    let [width, height] =
-        [mode.width, mode.height].map(|side| (side as usize).next_multiple_of(16));
-    let options = options.set_max_width(width).set_max_height(height);
-    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(jpeg), options);
-    decoder.decode_headers().map_err(|cause| broken(&cause))?;
-    let (width, height) = decoder.dimensions().unwrap_or_default();
-    let desc = FrameDesc::new(Format::Rgb8, width as u32, height as u32);
-    desc.buffer_len().map_err(|cause| broken(&cause.message()))?;
-    uploader.fill(desc, |pixels| decoder.decode_into(pixels).map_err(|cause| broken(&cause)))
 }
 
 struct Running {

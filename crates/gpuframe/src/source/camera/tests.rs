@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use image::codecs::jpeg::JpegEncoder;
 
 use super::*;
-use crate::Device;
+use crate::{Device, Error, Format};
 
 const SOON: Duration = Duration::from_secs(20);
 
@@ -117,6 +117,38 @@ fn mjpeg_decodes_as_webcams_send_it_and_broken_frames_are_dropped() {
         );
     }
     assert_eq!(end.code(), ErrorCode::Disconnected);
+}
+
+#[test]
+fn a_jpeg_with_bytes_missing_is_dropped_and_one_with_bytes_to_spare_is_not() {
+    let (rgb, jpeg) = picture(67, 43);
+    let scan = jpeg.windows(2).position(|it| it == [0xFF, 0xDA]).unwrap();
+    let part = |tenths: usize| scan + (jpeg.len() - scan) * tenths / 10;
+    let script = [
+        [&jpeg[..part(3)], &jpeg[part(6)..]].concat(),
+        [&jpeg[..part(5)], &[0xFF, 0xD9]].concat(),
+        // An older frame's tail, with a scan of its own.
+        [&jpeg[..], &jpeg[scan - 9..part(5)]].concat(),
+        [&jpeg[..scan], &[0, 7, 0], &jpeg[scan..]].concat(),
+    ];
+    let frames = run(None, script.map(|bytes| (bytes, 0))).0;
+    assert_eq!(frames.iter().map(Captured::dropped).collect::<Vec<_>>(), [2, 0]);
+    for frame in frames {
+        let got = frame.frame().to_vec::<u8>().unwrap();
+        assert!(got.iter().zip(&rgb).all(|(a, b)| a.abs_diff(*b) <= 4));
+    }
+}
+
+#[test]
+fn the_default_camera_is_the_first_that_can_stream_unless_one_is_busy() {
+    use ErrorCode::{Busy, Driver, Unsupported};
+    let first = |cameras: &[Result<u8, ErrorCode>]| {
+        let start = |it: &Result<u8, _>| it.map_err(|code| Error::new(code, "no"));
+        first_that_starts(cameras, start).map_err(|error| error.code())
+    };
+    assert_eq!(first(&[Err(Driver), Err(Unsupported), Ok(2), Ok(3)]), Ok(2));
+    assert_eq!(first(&[Err(Driver), Err(Busy), Ok(2)]), Err(Busy));
+    assert_eq!(first(&[Err(Unsupported), Err(Driver)]), Err(Unsupported));
 }
 
 #[test]

@@ -51,6 +51,7 @@ macro_rules! gl_suite {
                 shared fixed_storage_is_lent_itself,
                 shared a_view_shows_its_own_layer,
                 shared a_plain_copy_is_neither_counted_nor_suppressed,
+                shared pixel_transfer_changes_no_value,
                 shared all_layers_of_any_kind_are_read,
             }
             crate::conformance::stamp! { Rig, gl::samples:

@@ -161,3 +161,22 @@ pub fn all_layers_of_any_kind_are_read<P: Platform>(b: &Bench<P>) {
         }
     });
 }
+
+pub fn pixel_transfer_changes_no_value<P: Platform>(b: &Bench<P>) {
+    const RED_SCALE: u32 = 0x0D14;
+    const BLUE_BIAS: u32 = 0x0D1B;
+    let profile = || unsafe { b.rig.get_parameter_i32(CONTEXT_PROFILE_MASK) as u32 };
+    if b.rig.is_es() || profile() & CONTEXT_COMPATIBILITY_PROFILE_BIT == 0 {
+        return;
+    }
+    let (image, mut texture, picture) = b.linked(rgba(IMMUTABLE), 1);
+    let set = unsafe { b.rig.function::<unsafe extern "system" fn(u32, f32)>("glPixelTransferf") };
+    let set = |scale, bias| unsafe { [set(RED_SCALE, scale), set(BLUE_BIAS, bias)] };
+    set(0.5, 0.25);
+    texture.edit(|_| Ok(())).unwrap();
+    b.assert_reads(&mut texture, &picture, "under a scale and a bias");
+    assert_eq!(unsafe { b.rig.get_parameter_f32(RED_SCALE) }, 0.5);
+    set(1.0, 0.0);
+    drop(texture);
+    b.rig.destroy(image);
+}

@@ -1,6 +1,7 @@
 //! Video4Linux cameras: finding them, and their modes.
 
 mod formats;
+mod stamps;
 mod stream;
 mod sys;
 
@@ -24,6 +25,7 @@ pub(super) const API: &str = "v4l2";
 pub(super) struct Found {
     pub title: String,
     path: PathBuf,
+    needs_setting_up: bool,
 }
 
 /// An open device.
@@ -32,6 +34,9 @@ struct Node {
     path: PathBuf,
     /// The kind of its buffers.
     kind: u32,
+    needs_setting_up: bool,
+    /// Whether samples of 10 and 12 bits are at the top of their words, against the specification.
+    fills_high_bits: bool,
 }
 
 /// A mode, in the driver's terms.
@@ -73,16 +78,20 @@ pub(super) fn list() -> Result<Vec<Found>> {
     paths.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
     let found = paths.into_iter().filter_map(|path| match Found::at(&path) {
         Err(error) if error.code() == ErrorCode::Denied => {
-            Some(Found { title: path.display().to_string(), path })
+            Some(Found { title: path.display().to_string(), path, needs_setting_up: false })
         }
         found => found.ok(),
     });
-    Ok(found.collect())
+    let mut found: Vec<_> = found.collect();
+    // A laptop's image processor has dozens of those, beside any camera that works.
+    found.sort_by_key(|it| it.needs_setting_up);
+    Ok(found)
 }
 
 impl Found {
     pub fn at(path: &Path) -> Result<Self> {
-        Ok(Self { title: Node::open(path)?.1, path: path.into() })
+        let (node, title) = Node::open(path)?;
+        Ok(Self { title, path: path.into(), needs_setting_up: node.needs_setting_up })
     }
 
     pub fn modes(&self) -> Result<Vec<CameraMode>> {
@@ -107,7 +116,7 @@ impl Node {
     fn open(path: &Path) -> Result<(Self, String)> {
         let file = File::options().read(true).write(true).custom_flags(libc::O_NONBLOCK).open(path);
         let file = file.map_err(|cause| explain(path, "open", &cause))?;
-        let Capability { card, own, .. } =
+        let Capability { driver, card, own, .. } =
             ask(&file, sys::QUERYCAP, Capability::zeroed()).unwrap_or(Zeroable::zeroed());
         ensure!(
             own & (sys::CAP_CAPTURE | sys::CAP_CAPTURE_MPLANE) != 0
@@ -119,7 +128,9 @@ impl Node {
         let kind =
             if own & sys::CAP_CAPTURE != 0 { sys::TYPE_CAPTURE } else { sys::TYPE_CAPTURE_MPLANE };
         let title = CStr::from_bytes_until_nul(&card).unwrap_or_default().to_string_lossy().into();
-        Ok((Self { file, path: path.into(), kind }, title))
+        let (needs_setting_up, fills_high_bits) =
+            (own & sys::CAP_IO_MC != 0, driver.starts_with(b"tegra-video"));
+        Ok((Self { file, path: path.into(), kind, needs_setting_up, fills_high_bits }, title))
     }
 
     /// Where the driver gives a range, its ends stand for it, with what the options ask for.

@@ -4,8 +4,9 @@ use std::io;
 use std::time::Duration;
 
 use bytemuck::Zeroable;
-use memmap2::{MmapOptions, MmapRaw};
+use memmap2::{Advice, MmapOptions, MmapRaw};
 
+use super::stamps::Stamps;
 use super::sys::{
     self, Buffer, BufferPlane, Parameters, PixelFormat, Request, RequestBuffers, ask,
 };
@@ -15,12 +16,12 @@ use crate::source::camera::{Camera, CameraMode, Shot};
 use crate::source::clock;
 use crate::{FrameDesc, Result};
 
-/// Closing the file, once the buffers are unmapped, stops the stream.
 pub(in crate::source::camera) struct Streaming {
     buffers: Vec<MmapRaw>,
     node: Node,
     desc: Option<FrameDesc>,
     sequence: Option<u32>,
+    stamps: Stamps,
 }
 
 impl Node {
@@ -86,12 +87,15 @@ impl Streaming {
                 .offset(u64::from(plane.place as u32))
                 .len(plane.length as usize)
                 .map_raw(file)?;
+            // A forked worker's copy would keep the driver's buffers, and so the camera.
+            let _ = map.advise(Advice::DontFork);
             node.buffer(sys::QBUF, index).map(|_| map)
         };
         let buffers = node.checked("mapping the buffers", (0..count).map(map).collect())?;
         node.checked("VIDIOC_STREAMON", ask(file, sys::STREAMON, kind))?;
-        let desc = mode.format.map(|format| formats::describe(&settled, format, mode.bits));
-        Ok((Self { buffers, node, desc, sequence: None }, mode))
+        let bits = mode.bits.filter(|_| !node.fills_high_bits);
+        let desc = mode.format.map(|format| formats::describe(&settled, format, bits));
+        Ok((Self { buffers, node, desc, sequence: None, stamps: Stamps::default() }, mode))
     }
 }
 
@@ -113,7 +117,8 @@ impl Camera for Streaming {
         let is_stamped =
             buffer.flags & sys::BUFFER_CLOCK == sys::BUFFER_MONOTONIC && buffer.seconds > 0;
         let timestamp = if is_stamped {
-            Duration::from_secs(buffer.seconds) + Duration::from_micros(buffer.micros)
+            let stamp = Duration::from_secs(buffer.seconds) + Duration::from_micros(buffer.micros);
+            self.stamps.adjust(stamp, clock::now())
         } else {
             clock::now()
         };
@@ -125,5 +130,19 @@ impl Camera for Streaming {
         let bytes = bytes.get(plane.start as usize..).unwrap_or_default();
         take(Shot { bytes, desc: self.desc, timestamp, lost: steps.max(1) as u64 - 1 })?;
         self.node.checked("VIDIOC_QBUF", self.node.buffer(sys::QBUF, buffer.index)).map(drop)
+    }
+}
+
+impl Drop for Streaming {
+    /// Closing the file would do this, unless a forked worker has it open too.
+    fn drop(&mut self) {
+        let (file, kind) = (&self.node.file, self.node.kind);
+        let _ = ask(file, sys::STREAMOFF, kind);
+        self.buffers.clear();
+        let _ = ask(
+            file,
+            sys::REQBUFS,
+            RequestBuffers { count: 0, kind, memory: sys::MEMORY_MMAP, rest: [0; 2] },
+        );
     }
 }

@@ -11,6 +11,8 @@ pub const CAP_CAPTURE_MPLANE: u32 = 0x1000;
 pub const CAP_STREAMING: u32 = 0x0400_0000;
 /// Either kind of memory-to-memory device, such as a codec.
 pub const CAP_M2M: u32 = 0x4000 | 0x8000;
+/// A node that streams only once a media controller has been told how to reach it.
+pub const CAP_IO_MC: u32 = 0x2000_0000;
 pub const TYPE_CAPTURE: u32 = 1;
 pub const TYPE_CAPTURE_MPLANE: u32 = 9;
 pub const MEMORY_MMAP: u32 = 1;
@@ -62,6 +64,7 @@ pub const QUERYBUF: Request = Request(3, 9);
 pub const QBUF: Request = Request(3, 15);
 pub const DQBUF: Request = Request(3, 17);
 pub const STREAMON: Request = Request(1, 18);
+pub const STREAMOFF: Request = Request(1, 19);
 pub const S_PARM: Request = Request(3, 22);
 pub const ENUM_FRAMESIZES: Request = Request(3, 74);
 pub const ENUM_FRAMEINTERVALS: Request = Request(3, 75);

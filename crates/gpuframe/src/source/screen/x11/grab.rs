@@ -291,6 +291,9 @@ impl Grabber {
         };
         let corner = self.find_cursor(place).map_err(explain)?;
         self.is_stale |= self.shown != Some(place);
+        if has_moved {
+            self.is_stale |= !self.display.is_viewable(self.drawable).map_err(explain)?;
+        }
         if !self.is_stale {
             return Ok(None);
         }
@@ -324,8 +327,9 @@ impl Backend for Grabber {
         Ok(found)
     }
 
+    /// It stays stale while the server has no picture, as for a minimised window.
     fn is_current(&self) -> bool {
-        true
+        !self.is_stale
     }
 
     fn route(&self) -> &Route {

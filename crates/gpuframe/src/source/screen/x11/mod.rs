@@ -2,7 +2,7 @@
 
 mod grab;
 
-use x11rb::connection::Connection;
+use x11rb::connection::{Connection, RequestConnection};
 use x11rb::errors::{ConnectError, ReplyOrIdError};
 use x11rb::protocol::ErrorKind;
 use x11rb::protocol::randr::ConnectionExt as _;
@@ -36,6 +36,14 @@ fn explain(cause: ReplyOrIdError) -> Error {
     }
 }
 
+fn wayland() -> Error {
+    error!(
+        Unsupported,
+        "this desktop is Wayland, whose screens gpuframe cannot capture; log in to an X11 session, or \
+         capture a window of an X11 program"
+    )
+}
+
 struct Display {
     x: RustConnection,
     root: Window,
@@ -44,12 +52,9 @@ struct Display {
 impl Display {
     fn open() -> Result<Self> {
         let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-        ensure!(
-            !is_set("WAYLAND_DISPLAY"),
-            Unsupported,
-            "this desktop is Wayland, whose screens gpuframe cannot capture; log in to an X11 session, or unset \
-             WAYLAND_DISPLAY to capture the windows of X11 programs"
-        );
+        if is_set("WAYLAND_DISPLAY") && !is_set("DISPLAY") {
+            return Err(wayland());
+        }
         ensure!(is_set("DISPLAY"), Unavailable, "there is no display; set DISPLAY");
         let (x, screen) = x11rb::connect(None).map_err(|cause| match cause {
             ConnectError::SetupFailed(_) | ConnectError::SetupAuthenticate(_) => {
@@ -62,6 +67,17 @@ impl Display {
             _ => error!(Unavailable, "the display did not open ({cause}); check DISPLAY"),
         })?;
         Ok(Self { root: x.setup().roots[screen].root, x })
+    }
+
+    /// Xwayland's root holds no picture, and would be captured as black. Before it had an extension to
+    /// say so, only its monitors' names told.
+    fn check_has_screens(&self) -> Result<()> {
+        let is_xwayland = || {
+            let first = self.monitors()?.first().map(|it| self.name_of(it.0)).transpose()?;
+            let is_named_so = first.is_some_and(|name| name.starts_with("XWAYLAND"));
+            Asked::Ok(is_named_so || self.x.extension_information("XWAYLAND")?.is_some())
+        };
+        if is_xwayland().map_err(explain)? { Err(wayland()) } else { Ok(()) }
     }
 
     /// Each one's name and place, with the primary first. Without RandR, the root is the only one.
@@ -142,7 +158,9 @@ impl Display {
 }
 
 pub(in crate::source) fn monitors() -> Result<Vec<SourceInfo>> {
-    Display::open()?.list_monitors().map_err(explain)
+    let display = Display::open()?;
+    display.check_has_screens()?;
+    display.list_monitors().map_err(explain)
 }
 
 pub(in crate::source) fn windows() -> Result<Vec<(usize, SourceInfo)>> {
@@ -167,6 +185,9 @@ pub(in crate::source) fn open(target: Target, options: &SourceOptions) -> Result
             (if is_root { grab::Subject::Root } else { grab::Subject::Window(window) }, area)
         }
     };
+    if !matches!(subject, grab::Subject::Window(_)) {
+        display.check_has_screens()?;
+    }
     area.check(options.region)?;
     grab::Grabber::new(display, subject, options).map(Source::new)
 }
