@@ -124,6 +124,15 @@ public sealed unsafe class LinkedTexture : IDisposable
     /// <inheritdoc cref="Read"/>
     public Loan Edit(Format format = Format.Default) => Begin(GF_MODE_EDIT, format);
 
+    /// <summary>Lends undefined pixels for <paramref name="work"/> to fill. If it throws, the loan is abandoned.</summary>
+    /// <param name="format">As for <see cref="Read"/>.</param>
+    /// <param name="work">It must not keep the frame.</param>
+    public void Write(Format format, Action<DeviceFrame> work) => Lend(GF_MODE_WRITE, format, work);
+
+    /// <summary>Lends the pixels for <paramref name="work"/> to change. If it throws, the loan is abandoned.</summary>
+    /// <inheritdoc cref="Write(Format, Action{DeviceFrame})"/>
+    public void Edit(Format format, Action<DeviceFrame> work) => Lend(GF_MODE_EDIT, format, work);
+
     /// <summary>What the links of its Direct3D device share. It may be kept after this link has gone.</summary>
     public Context GetContext()
     {
@@ -171,6 +180,21 @@ public sealed unsafe class LinkedTexture : IDisposable
         return new LinkedTexture(texture, isD3D9);
     }
 
+    private void Lend(uint mode, Format format, Action<DeviceFrame> work)
+    {
+        NotNull(work, nameof(work));
+        using Loan loan = Begin(mode, format);
+        try
+        {
+            work(loan.Frame);
+        }
+        catch
+        {
+            loan.Abandon();
+            throw;
+        }
+    }
+
     private Loan Begin(uint mode, Format format)
     {
         nint frame, loan;
@@ -188,8 +212,8 @@ public sealed unsafe class LinkedTexture : IDisposable
 /// disposed.
 /// </summary>
 /// <remarks>
-/// <see cref="Dispose"/> cannot see an exception, so it writes back even after one. To prevent that, call
-/// <see cref="Abandon"/> in a <c>catch</c>.
+/// <see cref="Dispose"/> cannot see an exception, so it writes back even after one. Where your work can throw, give it
+/// to <see cref="LinkedTexture.Edit(Format, Action{DeviceFrame})"/>, or call <see cref="Abandon"/> in a <c>catch</c>.
 /// </remarks>
 public readonly struct Loan : IDisposable
 {

@@ -107,6 +107,15 @@ internal static unsafe class Links
         }
         Near(Read11(d3d, raw), Picture(Width, Height, Bgra));
 
+        static void GiveUp(DeviceFrame frame)
+        {
+            Ops.Invert(frame);
+            throw new TimeoutException("gave up");
+        }
+        Throws<TimeoutException>(() => texture.Edit(Format.Rgb8, GiveUp));
+        Throws<TimeoutException>(() => texture.Write(Format.Rgb8, GiveUp));
+        Near(Read11(d3d, raw), Picture(Width, Height, Bgra));
+
         FrameTransform transform = texture.CopyFrom(RgbImage(device, Width, 3), new ImageSpec { Fit = Fit.Letterbox });
         Equal(transform.Content, new FrameRect(0, 10, Width, 3));
         Near(Bytes(texture.ToImage(Format.Rgb8)), Picture(Width, Height, (x, y) => y is >= 10 and < 13 ? Rgb(x, y - 10) : [114, 114, 114]));
@@ -126,11 +135,11 @@ internal static unsafe class Links
         }
         nint d3d = device.CreateD3D11Device(), raw = Texture11(d3d, Picture(Width, Height, Bgra));
         using var texture = LinkedTexture.LinkD3D11(raw, new() { Device = device });
-        using (Loan loan = texture.Edit(Format.Bgr8))
-        using (FrameExport pixels = loan.Frame.Export(device.Stream, writes: true))
+        texture.Edit(Format.Bgr8, frame =>
         {
-            MyFilter(pixels.Pointer, pixels.Pitch, loan.Frame.Width, loan.Frame.Height, pixels.Stream);
-        }
+            using FrameExport pixels = frame.Export(device.Stream, writes: true);
+            MyFilter(pixels.Pointer, pixels.Pitch, frame.Width, frame.Height, pixels.Stream);
+        });
         Near(Read11(d3d, raw), Picture(Width, Height, (x, y) => [.. Rgb(x, y), 200 + y]));
         Marshal.Release(raw);
         Marshal.Release(d3d);
