@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use gpuframe::{DType, Device, ErrorCode, Feed, Format, Frame, Grid, Image, Stream, Tensor, ops};
 use gpuframe_testkit::sweep::{Fault, Trial};
-use gpuframe_testkit::{cuda, scripted_cuda};
+use gpuframe_testkit::{cuda, scripted_cuda, stand_in};
 
 use crate::caller::{noise, turn};
 use crate::{RGBA, bgr, kernel};
@@ -83,4 +83,18 @@ fn after_a_kernel_faults_every_call_names_it() {
         );
     }
     assert_eq!(host.to_image(Format::Bgr8).unwrap().frame().to_vec::<u8>().unwrap(), bgr(&bytes));
+}
+
+#[test]
+fn an_unknown_error_is_a_lost_device_only_if_it_lasts() {
+    let (_turn, Some(device)) = (turn(), scripted_cuda()) else { return };
+    if std::env::var(ORDER).is_err() {
+        return drop(again("reset"));
+    }
+    for (lasts, code) in [(false, ErrorCode::Driver), (true, ErrorCode::DeviceLost)] {
+        stand_in::fail_nth(0, 999, lasts);
+        let error = Stream::new(&device).map(drop).unwrap_err();
+        stand_in::recover();
+        assert_eq!(error.code(), code, "{error}");
+    }
 }

@@ -64,6 +64,10 @@ impl Status {
                 (ErrorCode::WrongContext, "; make the resource's own context current")
             }
             214 | 700 | 702 | 710 | 714..=719 => (ErrorCode::DeviceLost, super::fault::advice()),
+            // After a reset of the GPU every call gives this, but so do some single refusals.
+            999 if call != "cuInit" && probe_context() == self => {
+                (ErrorCode::DeviceLost, super::fault::advice())
+            }
             _ => (ErrorCode::Driver, ""),
         };
         Error::new(code, format!("{call} gave {}{fix}", self.name()))
@@ -79,6 +83,19 @@ impl Status {
         };
         format!("{} ({})", name.to_string_lossy(), self.0)
     }
+}
+
+/// Asks something that a working context always answers, and that waits for nothing.
+fn probe_context() -> Status {
+    let Ok(driver) = driver() else { return Status::SUCCESS };
+    let mut current = 0;
+    // SAFETY: the out-pointer is valid.
+    let status = unsafe { (driver.cuCtxGetCurrent)(&mut current) };
+    if current == 0 {
+        return status;
+    }
+    // SAFETY: the out-pointers are valid, and a context is current.
+    unsafe { (driver.cuMemGetInfo_v2)(&mut 0, &mut 0) }
 }
 
 pub(super) const AFTER_FORK: &str = "; CUDA does not survive a fork, so start workers with spawn \
@@ -241,6 +258,7 @@ entry_points! {
     cuCtxPushCurrent_v2(Handle);
     cuCtxPopCurrent_v2(*mut Handle);
     cuCtxSynchronize();
+    cuMemGetInfo_v2(*mut usize, *mut usize);
     cuStreamCreate(*mut Handle, c_uint);
     cuStreamDestroy_v2(Handle);
     cuStreamGetCtx(Handle, *mut Handle);

@@ -267,7 +267,11 @@ impl<O: Output> Backend for Duplication<O> {
             }
             match self.look(deadline.left().min(LONGEST_WAIT)) {
                 Ok(None) => {}
-                Err(error) if error.code() == ErrorCode::DeviceLost => self.lose(&error.message()),
+                Err(error) if error.code() == ErrorCode::DeviceLost => {
+                    self.lose(&error.message());
+                    // A Direct3D device can be made again, but CUDA's context cannot.
+                    self.mirror.route.device.stream().synchronize()?;
+                }
                 found => return found,
             }
             let has_time = if self.live.is_ok() {

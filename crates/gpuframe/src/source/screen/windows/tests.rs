@@ -133,6 +133,28 @@ fn a_blank_first_update_is_skipped_and_a_still_screen_is_not_new() {
     }
 }
 
+/// The loss is of the whole process, so the test runs again in one of its own.
+#[test]
+fn a_lost_cuda_context_is_reported_and_not_waited_for() {
+    const ALONE: &str = "GPUFRAME_TEST_ALONE";
+    if gpuframe_testkit::scripted_cuda().is_none() {
+        return;
+    }
+    if std::env::var_os(ALONE).is_none() {
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        child.args(["--exact", std::thread::current().name().unwrap()]);
+        let output = child.env(ALONE, "1").output().unwrap();
+        let said = String::from_utf8(output.stdout).unwrap();
+        return assert!(said.contains("1 passed"), "{said}");
+    }
+    let mut stage = Stage::plain(&Device::cuda(0).unwrap());
+    stage.after([image(1, &[1])], SOON).unwrap();
+    gpuframe_testkit::stand_in::fail_nth(0, 999, true);
+    let error = stage.after([image(1, &[2])], SOON).unwrap_err();
+    gpuframe_testkit::stand_in::recover();
+    assert_eq!(error.code(), ErrorCode::DeviceLost, "{error}");
+}
+
 #[test]
 fn lost_access_is_won_back_and_no_old_frame_is_ever_new() {
     for device in devices() {
