@@ -129,3 +129,11 @@ def test_an_array_is_filled_in_the_format_that_is_asked_for():
     same(nv12[:24], pixels @ [0.257, 0.504, 0.098] + 16, 1)
     gf.frame(pixels).to_image("bgr8", out=bgr)
     same(bgr, pixels[..., ::-1])
+
+
+def test_the_collector_walks_every_kind_of_array(device):
+    frame = gf.frame(picture())
+    with gf.Feed(device) as feed:
+        feed.push(frame)
+        arrays = [frame, frame.plane(0), frame.to_image(), frame.to_tensor(), feed.source.next(5)]
+    assert [gc.get_referents(it).count(type(it)) for it in arrays] == [1] * 5

@@ -7,6 +7,7 @@ use gpuframe::{DType, Device, Stream};
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
+use pyo3::{PyTraverseError, PyVisit};
 
 use super::dlpack::{self, dl_device};
 use super::view::{Memory, Request, View};
@@ -85,6 +86,13 @@ fn as_numpy<'py>(py: Python<'py>, view: View) -> Result<Object<'py>> {
 
 #[pymethods]
 impl Array {
+    // PyO3 finds each class's base by the address of this function, and the optimiser merges empty ones.
+    // If this one were `Image`'s too, with `Frame`'s between them, the collector would recurse for ever.
+    fn __traverse__(&self, _visit: PyVisit) -> std::result::Result<(), PyTraverseError> {
+        std::hint::black_box(self);
+        Ok(())
+    }
+
     /// The contents as a NumPy array: a view on the CPU device, and a download from a GPU.
     fn numpy<'py>(slf: &Bound<'py, Self>) -> Result<Object<'py>> {
         as_numpy(
