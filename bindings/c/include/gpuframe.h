@@ -96,6 +96,14 @@ enum {
     GF_FORMAT_GBRG16 = 29,
     // Bayer 16-bit words: B, G above G, R.
     GF_FORMAT_BGGR16 = 30,
+    // One unsigned 32-bit ID, which is never scaled or blended.
+    GF_FORMAT_R32U = 31,
+    // One signed 32-bit ID.
+    GF_FORMAT_R32I = 32,
+    // Four unsigned 32-bit IDs.
+    GF_FORMAT_RGBA32U = 33,
+    // Four signed 32-bit IDs.
+    GF_FORMAT_RGBA32I = 34,
 };
 
 // The matrix between YUV and RGB.
@@ -249,6 +257,10 @@ enum {
     GF_DTYPE_BF16 = 4,
     // IEEE single floats.
     GF_DTYPE_F32 = 5,
+    // Unsigned 32-bit IDs, which are never scaled or blended.
+    GF_DTYPE_U32 = 6,
+    // Signed 32-bit IDs, which are never scaled or blended.
+    GF_DTYPE_I32 = 7,
 };
 
 // The order of a tensor's axes, after the batch axis.

@@ -66,6 +66,14 @@ public enum Format
     Gbrg16 = 29,
     /// <summary>Bayer 16-bit words: B, G above G, R.</summary>
     Bggr16 = 30,
+    /// <summary>One unsigned 32-bit ID, which is never scaled or blended.</summary>
+    R32u = 31,
+    /// <summary>One signed 32-bit ID.</summary>
+    R32i = 32,
+    /// <summary>Four unsigned 32-bit IDs.</summary>
+    Rgba32u = 33,
+    /// <summary>Four signed 32-bit IDs.</summary>
+    Rgba32i = 34,
 }
 
 /// <summary>The matrix between YUV and RGB. Later releases may add values.</summary>
@@ -227,6 +235,10 @@ public enum DType
     Bf16 = 4,
     /// <summary>IEEE single floats.</summary>
     F32 = 5,
+    /// <summary>Unsigned 32-bit IDs, which are never scaled or blended.</summary>
+    U32 = 6,
+    /// <summary>Signed 32-bit IDs, which are never scaled or blended.</summary>
+    I32 = 7,
 }
 
 /// <summary>The order of a tensor's axes, after the batch axis. Later releases may add values.</summary>

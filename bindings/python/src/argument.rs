@@ -191,7 +191,7 @@ impl Value {
         Ok(Self::Tensor { writes: writes && tensor.is_writable(), tensor })
     }
 
-    /// An array of integers or doubles, which no tensor holds, goes by its bare address.
+    /// An array of a dtype that no tensor holds, such as `int64`, goes by its bare address.
     fn of_other_dtype(array: &Foreign, wants: Option<Wants>, writes: bool) -> Result<Self> {
         if let Some(wanted) = wants.and_then(|it| it.dtype) {
             bail!(

@@ -109,12 +109,14 @@ pub fn timeout(value: Option<f64>) -> Result<Option<Duration>> {
     value.filter(|&it| it != f64::INFINITY).map(|it| seconds("timeout", it)).transpose()
 }
 
-const DTYPES: [(DType, &str); 7] = [
+const DTYPES: [(DType, &str); 9] = [
     (DType::U8, "uint8"),
     (DType::U16, "uint16"),
     (DType::F16, "float16"),
     (DType::Bf16, "bfloat16"),
     (DType::F32, "float32"),
+    (DType::U32, "uint32"),
+    (DType::I32, "int32"),
     (DType::F16, "half"),
     (DType::F32, "single"),
 ];
@@ -136,7 +138,7 @@ pub fn dtype(value: &Object) -> Result<DType> {
     Ok(DTYPES.iter().find(is_it).map(|it| it.0).ok_or_else(|| {
         error!(
             WrongType,
-            "no tensor has the dtype {name}; use uint8, uint16, float16, bfloat16 or float32"
+            "no tensor has the dtype {name}; use uint8, uint16, float16, bfloat16, float32, or for IDs, int32 or uint32"
         )
     })?)
 }

@@ -196,3 +196,16 @@ def test_options_are_taken_as_people_type_them():
     assert gf.Convert("Grey8", pad=np.float64(9)) == gf.Convert("gray8", pad=9)
     with pytest.raises(gf.InvalidArgumentError, match="whole numbers from 0 to 255"):
         gf.Convert(pad=0.447)
+
+
+def test_ids_keep_every_bit_and_are_never_blended(device):
+    ids = np.array([[7, 16777216], [16777217, -314572805]], np.int32)
+    frame = on(device, ids)
+    assert frame.format == "r32i"
+    tensor = frame.to_tensor(size=(4, 6), fit="letterbox", dtype="int32", channels="gray")
+    wanted = np.pad(ids.repeat(2, 0).repeat(2, 1), ((1, 1), (0, 0)))
+    assert tensor.numpy().dtype == np.int32
+    assert np.array_equal(tensor.numpy()[0, 0], wanted)
+    assert np.array_equal(frame.to_image("r32u").numpy(), ids.view(np.uint32))
+    with pytest.raises(gf.WrongTypeError, match="convert a picture to uint8"):
+        gf.frame(np.zeros((5, 7, 3), np.int32))

@@ -38,7 +38,7 @@ template <class T, int N> struct Array {
 };
 
 // One frame's stored planes, as cudaTextureObject_t and cudaSurfaceObject_t. A rig's set is an Array of
-// these. Textures sample points at whole coordinates, clamp, and give integers as 0 to 1.
+// these. Textures sample points at whole coordinates, clamp, and give integers of 8 and 16 bits as 0 to 1.
 struct TextureObjects {
     // 0 for a plane that the format lacks; a surface is also 0 where the memory has none.
     unsigned long long textures[3], surfaces[3];
@@ -222,7 +222,7 @@ namespace detail {
 
 // What a launch is checked against. kernel/signature.rs has the same numbers.
 enum Class { OTHER, SIGNED, UNSIGNED, FLOAT, BOOL, POINTER, IMAGE, COLORS, OBJECTS };
-enum Sample { UNKNOWN, U8, U16, F16, BF16, F32, WORD };
+enum Sample { UNKNOWN, U8, U16, F16, BF16, F32, U32, I32 };
 enum Role { WHOLE, PER_PIXEL, WITH_NEIGHBORS };
 
 struct Parameter {
@@ -244,7 +244,8 @@ GF_ELEMENT(unsigned char, U8, 1) GF_ELEMENT(uchar2, U8, 2) GF_ELEMENT(uchar3, U8
 GF_ELEMENT(unsigned short, U16, 1) GF_ELEMENT(ushort2, U16, 2) GF_ELEMENT(ushort4, U16, 4)
 GF_ELEMENT(Half, F16, 1) GF_ELEMENT(Half4, F16, 4) GF_ELEMENT(::__half, F16, 1) GF_ELEMENT(::__nv_bfloat16, BF16, 1)
 GF_ELEMENT(float, F32, 1) GF_ELEMENT(float2, F32, 2) GF_ELEMENT(float3, F32, 3) GF_ELEMENT(float4, F32, 4)
-GF_ELEMENT(unsigned, WORD, 1) GF_ELEMENT(void, UNKNOWN, 1)
+GF_ELEMENT(unsigned, U32, 1) GF_ELEMENT(uint4, U32, 4) GF_ELEMENT(int, I32, 1) GF_ELEMENT(int4, I32, 4)
+GF_ELEMENT(void, UNKNOWN, 1)
 #undef GF_ELEMENT
 
 template <unsigned KIND, class E = void, unsigned WRITES = 0> struct Is : Element<E> {

@@ -10,15 +10,19 @@ pub mod sweep;
 use std::fmt::Display;
 use std::io::Write;
 
-use gpuframe::{Device, Format, Kernel};
+use gpuframe::{DType, Device, Format, Kernel};
 
-/// The formats that can be written as well as read.
+/// The formats of IDs, which have tests of their own.
+pub const ID_FORMATS: [Format; 4] = [Format::R32u, Format::R32i, Format::Rgba32u, Format::Rgba32i];
+
+/// The formats of colours that can be written as well as read.
 pub const FORMATS: &[Format] = {
     const KEPT: ([Format; Format::ALL.len()], usize) = {
         let (mut kept, mut count, mut at) = ([Format::Gray8; Format::ALL.len()], 0, 0);
         while at < Format::ALL.len() {
             kept[count] = Format::ALL[at];
-            count += !Format::ALL[at].is_bayer() as usize;
+            let holds_ids = matches!(kept[count].dtype(), Some(DType::U32 | DType::I32));
+            count += !(kept[count].is_bayer() || holds_ids) as usize;
             at += 1;
         }
         (kept, count)

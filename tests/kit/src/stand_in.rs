@@ -144,3 +144,8 @@ pub fn foreign_adapter(foreign: bool) {
 pub fn odd_arrays(odd: bool) {
     control!(standInOddArrays(odd => bool) -> ());
 }
+
+/// Whether this thread's registrations are refused if they ask for surface writes.
+pub fn refuse_surface_flag(refuse: bool) {
+    control!(standInRefuseSurfaceFlag(refuse => bool) -> ());
+}

@@ -22,6 +22,7 @@ struct Thread {
     accepts_plain_d3d9: bool,
     foreign_adapter: bool,
     odd_arrays: bool,
+    refuses_surface_flag: bool,
 }
 
 thread_local! {
@@ -55,6 +56,10 @@ pub fn adapter_is_foreign() -> bool {
 
 pub fn arrays_are_odd() -> bool {
     THREAD.with_borrow(|thread| thread.odd_arrays)
+}
+
+pub fn refuses_surface_flag() -> bool {
+    THREAD.with_borrow(|thread| thread.refuses_surface_flag)
 }
 
 #[unsafe(no_mangle)]
@@ -97,6 +102,11 @@ extern "system" fn standInForeignAdapter(foreign: bool) {
 #[unsafe(no_mangle)]
 extern "system" fn standInOddArrays(odd: bool) {
     THREAD.with_borrow_mut(|thread| thread.odd_arrays = odd);
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn standInRefuseSurfaceFlag(refuse: bool) {
+    THREAD.with_borrow_mut(|thread| thread.refuses_surface_flag = refuse);
 }
 
 #[cfg(windows)]

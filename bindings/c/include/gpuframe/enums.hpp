@@ -70,6 +70,14 @@ enum class Format : gf_format {
     Gbrg16 = GF_FORMAT_GBRG16,
     // Bayer 16-bit words: B, G above G, R.
     Bggr16 = GF_FORMAT_BGGR16,
+    // One unsigned 32-bit ID, which is never scaled or blended.
+    R32u = GF_FORMAT_R32U,
+    // One signed 32-bit ID.
+    R32i = GF_FORMAT_R32I,
+    // Four unsigned 32-bit IDs.
+    Rgba32u = GF_FORMAT_RGBA32U,
+    // Four signed 32-bit IDs.
+    Rgba32i = GF_FORMAT_RGBA32I,
 };
 
 // The matrix between YUV and RGB.
@@ -209,6 +217,10 @@ enum class DType : gf_dtype {
     Bf16 = GF_DTYPE_BF16,
     // IEEE single floats.
     F32 = GF_DTYPE_F32,
+    // Unsigned 32-bit IDs, which are never scaled or blended.
+    U32 = GF_DTYPE_U32,
+    // Signed 32-bit IDs, which are never scaled or blended.
+    I32 = GF_DTYPE_I32,
 };
 
 // The order of a tensor's axes, after the batch axis.

@@ -43,22 +43,35 @@ struct MatOwner : cv::cuda::GpuMat::Allocator {
     }
 };
 
+// OpenCV has no unsigned 32-bit type, so such IDs are signed there.
 inline int depth_of(DType dtype) {
-    return dtype == DType::U8 ? CV_8U : dtype == DType::U16 ? CV_16U : dtype == DType::F16 ? CV_16F : CV_32F;
+    switch (dtype) {
+        case DType::U8:
+            return CV_8U;
+        case DType::U16:
+            return CV_16U;
+        case DType::F16:
+            return CV_16F;
+        case DType::U32:
+        case DType::I32:
+            return CV_32S;
+        default:
+            return CV_32F;
+    }
 }
 
 // OpenCV's own reading of a type: grey, BGR or BGRA. Deeper colour is RGBA only here, so it must be named.
 inline FrameDesc desc_of(int type, int cols, int rows, size_t step, Format format) {
     int depth = CV_MAT_DEPTH(type);
+    bool is_unsigned = format == Format::R32u || format == Format::Rgba32u;
     DType dtype = depth == CV_8U    ? DType::U8
                   : depth == CV_16U ? DType::U16
                   : depth == CV_16F ? DType::F16
+                  : depth == CV_32S ? (is_unsigned ? DType::U32 : DType::I32)
                                     : DType::F32;
-    const std::pair<int, Format> usual[] = {{CV_8UC1, Format::Gray8},
-                                            {CV_16UC1, Format::Gray16},
-                                            {CV_32FC1, Format::R32f},
-                                            {CV_8UC3, Format::Bgr8},
-                                            {CV_8UC4, Format::Bgra8}};
+    const std::pair<int, Format> usual[] = {{CV_8UC1, Format::Gray8}, {CV_16UC1, Format::Gray16},
+                                            {CV_32FC1, Format::R32f}, {CV_32SC1, Format::R32i},
+                                            {CV_8UC3, Format::Bgr8},  {CV_8UC4, Format::Bgra8}};
     for (auto [own, meant] : usual) format = format == Format::Default && own == type ? meant : format;
     if (format == Format::Default || depth_of(dtype) != depth) {
         throw Error(GF_WRONG_TYPE, "a mat of type " + std::to_string(type) +

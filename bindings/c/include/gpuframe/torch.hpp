@@ -48,9 +48,9 @@ inline Stream torch_stream(const Device& device) {
 inline const std::vector<std::pair<DType, at::ScalarType>>& torch_types() {
     static const std::vector<std::pair<DType, at::ScalarType>> types {
         {DType::U8, at::kByte}, {DType::F16, at::kHalf}, {DType::Bf16, at::kBFloat16},
-            {DType::F32, at::kFloat},
+            {DType::F32, at::kFloat}, {DType::I32, at::kInt},
 #if __has_include(<ATen/Dispatch_v2.h>)
-            {DType::U16, at::kUInt16},
+            {DType::U16, at::kUInt16}, {DType::U32, at::kUInt32},
 #endif
     };
     return types;
@@ -61,7 +61,7 @@ inline DType dtype_of(const at::Tensor& tensor) {
         if (theirs == tensor.scalar_type()) return ours;
     }
     throw Error(GF_WRONG_TYPE, std::string("a tensor of ") + c10::toString(tensor.scalar_type()) +
-                                   " holds no pixels; give uint8, half, bfloat16 or float");
+                                   " holds no pixels; give uint8, half, bfloat16, float or int32");
 }
 
 inline at::Tensor blob(const Export& memory, void* data, at::IntArrayRef shape, at::IntArrayRef strides,
@@ -69,7 +69,7 @@ inline at::Tensor blob(const Export& memory, void* data, at::IntArrayRef shape, 
     auto type =
         std::find_if(torch_types().begin(), torch_types().end(), [&](auto it) { return it.first == dtype; });
     if (type == torch_types().end())
-        throw Error(GF_WRONG_TYPE, "this libtorch has no uint16; convert to float");
+        throw Error(GF_WRONG_TYPE, "this libtorch has no uint16 or uint32; convert to float or int32");
     at::Device place = device.is_cuda()
                            ? at::Device(at::kCUDA, static_cast<c10::DeviceIndex>(device.ordinal()))
                            : at::Device(at::kCPU);

@@ -40,7 +40,8 @@ class Convert(Generic[_Made_co]):
     For tensors:
 
         tiles           (columns, rows) first cuts each frame into that many items, row by row
-        dtype           uint8, uint16, float16, bfloat16 or float32 (the default)
+        dtype           uint8, uint16, float16, bfloat16 or float32 (the default); for IDs,
+                        int32 or uint32
         layout          "chw" (the default) or "hwc", after the batch axis
         channels        "rgb" (the default), "bgr", "rgba", "bgra" or "gray"
         mean, std       of (x - mean) / std, where x runs from 0 to 1

@@ -20,6 +20,7 @@ use crate::wait::is_exiting;
 pub fn data_type(dtype: DType) -> DLDataType {
     let code = match dtype {
         DType::Bf16 => DLDataTypeCode::BFLOAT,
+        DType::I32 => DLDataTypeCode::INT,
         _ if dtype.is_float() => DLDataTypeCode::FLOAT,
         _ => DLDataTypeCode::UINT,
     };

@@ -160,7 +160,7 @@ impl Foreign {
             Some(&dtype) => Ok(dtype),
             None => bail!(
                 WrongType,
-                "the array's dtype is {}; convert it to uint8, uint16, float16, bfloat16 or float32",
+                "the array's dtype is {}; convert it to uint8, uint16, float16, bfloat16 or float32, or if it holds IDs, to int32",
                 self.element_name()
             ),
         }

@@ -162,6 +162,16 @@ fn implied_format(array: &Foreign, channels: usize) -> Result<Format> {
         (DType::U16, 1) => Format::Gray16,
         (DType::U16, 3 | 4) => Format::Rgba16,
         (DType::F16, 3 | 4) => Format::Rgba16f,
+        (DType::U32, 1) => Format::R32u,
+        (DType::I32, 1) => Format::R32i,
+        // Such an array is more often a picture that NumPy has widened than IDs.
+        (dtype @ (DType::U32 | DType::I32), 3 | 4) => bail!(
+            WrongType,
+            "the array's dtype is {}, which is taken as IDs and not scaled; convert a picture to uint8, or \
+             name the format {}",
+            array.element_name(),
+            if dtype == DType::U32 { Format::Rgba32u } else { Format::Rgba32i }
+        ),
         (_, 1) => Format::R32f,
         (_, 3 | 4) => Format::Rgba32f,
         _ => bail!(
@@ -214,7 +224,9 @@ fn of_picture(array: &Foreign, given: Option<Format>, told: &Described) -> Resul
     let axes = Axes::of(array, layout)?;
     let (count, sample) = (axes.channels.0, array.element_bytes());
     let format = given.map_or_else(|| implied_format(array, count), Ok)?;
-    let is_word = format == Format::Rgb10a2 && (count, sample) == (1, 4) && array.dtype().is_err();
+    let is_word = format == Format::Rgb10a2
+        && count == 1
+        && matches!(array.dtype(), Ok(DType::U32 | DType::I32));
     if given.is_some() && !is_word {
         check_dtype(array, format)?;
         ensure!(

@@ -68,8 +68,12 @@ fn interface<'py>(py: Python<'py>, view: &View) -> Result<Bound<'py, PyDict>> {
         "NumPy and the array interfaces have no bfloat16; take it through DLPack, or ask for float32"
     );
     let (fields, size) = (PyDict::new(py), view.dtype.size() as i64);
-    let (order, kind) =
-        (if size == 1 { '|' } else { '<' }, if view.dtype.is_float() { 'f' } else { 'u' });
+    let order = if size == 1 { '|' } else { '<' };
+    let kind = match view.dtype {
+        DType::I32 => 'i',
+        dtype if dtype.is_float() => 'f',
+        _ => 'u',
+    };
     fields.set_item("version", 3)?;
     fields.set_item("typestr", format!("{order}{kind}{size}"))?;
     fields.set_item("data", (view.address, !view.is_writable))?;

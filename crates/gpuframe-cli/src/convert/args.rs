@@ -109,6 +109,8 @@ fn dtype(text: &str) -> Result<DType, &'static str> {
         "u16" | "uint16" => Ok(DType::U16),
         "f16" | "float16" => Ok(DType::F16),
         "f32" | "float32" => Ok(DType::F32),
-        _ => Err("a .npy holds u8, u16, f16 or f32"),
+        "u32" | "uint32" => Ok(DType::U32),
+        "i32" | "int32" => Ok(DType::I32),
+        _ => Err("a .npy holds u8, u16, u32, i32, f16 or f32"),
     }
 }

@@ -129,8 +129,8 @@ fn tensor_spec(args: &Args) -> Result<TensorSpec, Misuse> {
     let channels = match format {
         Format::Rgb8 => Channels::Rgb,
         Format::Bgr8 => Channels::Bgr,
-        Format::Rgba8 | Format::Rgba16 | Format::Rgba16f | Format::Rgba32f => Channels::Rgba,
         Format::Bgra8 => Channels::Bgra,
+        _ if format.has_alpha() && format.dtype().is_some() => Channels::Rgba,
         _ if format.is_gray() => Channels::Gray,
         _ => {
             return Err(Misuse(format!(

@@ -12,6 +12,8 @@ pub fn write_npy(path: &Path, tensor: &Tensor) -> Result<()> {
     let descr = match tensor.dtype() {
         DType::U8 => "|u1",
         DType::U16 => "<u2",
+        DType::U32 => "<u4",
+        DType::I32 => "<i4",
         DType::F16 => "<f2",
         DType::F32 => "<f4",
         other => bail!("NumPy has no {other}"),

@@ -8,7 +8,7 @@ use gpuframe_testkit::need;
 use wgpu::util::DeviceExt;
 use wgpu::{TextureFormat as F, TextureUsages as Usage, *};
 
-use crate::picture::{Number, Picture, Size, Texel};
+use crate::picture::{Picture, Size, Texel};
 use crate::rig::{Common, Rig};
 use crate::table::{Packing, packing};
 
@@ -349,9 +349,8 @@ impl<const SHARED: bool> Rig for WgpuRig<SHARED> {
         self.usage(kind).contains(Usage::RENDER_ATTACHMENT).then_some(u32::from(!direct))
     }
 
-    fn is_writable(&self, Target { kind, texture, .. }: &Target) -> bool {
-        let lossy = self.texel(*kind) == Texel { number: Number::Uint, bits: [32, 0, 0, 0] };
-        texture.usage().contains(Usage::RENDER_ATTACHMENT) && !lossy
+    fn is_writable(&self, Target { texture, .. }: &Target) -> bool {
+        texture.usage().contains(Usage::RENDER_ATTACHMENT)
     }
 
     fn make_blank(&self, kind: Kind, size: Size) -> Target {
@@ -456,7 +455,7 @@ impl<const SHARED: bool> Rig for WgpuRig<SHARED> {
 }
 
 /// Formats that are lent as they are stored.
-const PLAIN: [F; 12] = [
+const PLAIN: [F; 13] = [
     F::R8Unorm,
     F::R16Uint,
     F::R32Float,
@@ -469,4 +468,5 @@ const PLAIN: [F; 12] = [
     F::Rgba16Uint,
     F::Rgba16Float,
     F::Rgba32Float,
+    F::R32Uint,
 ];

@@ -34,8 +34,8 @@ impl Convert<TensorSpec> {
 
     fn denormalization(&self, from: &Pixels) -> Result<Recolor> {
         let spec = &self.spec;
-        let (mean, std) =
-            if from.codes.is_none() { spec.normalization() } else { ([0.0; 4], [1.0; 4]) };
+        let is_float = from.codes.is_none() && !from.holds_ids();
+        let (mean, std) = if is_float { spec.normalization() } else { ([0.0; 4], [1.0; 4]) };
         if from.model != Model::Gray {
             return Ok(Recolor::per_channel(std, mean));
         }

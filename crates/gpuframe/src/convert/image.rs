@@ -112,6 +112,29 @@ pub(crate) fn check_writable(model: Model) -> Result<()> {
     Ok(())
 }
 
+/// Operations and per-pixel functions work on floats, which would merge IDs.
+pub(crate) fn check_editable(format: Format) -> Result<()> {
+    ensure!(
+        !format.holds_ids(),
+        Unsupported,
+        "{format} holds IDs, and this changes colours; use a kernel that takes a gf::Image, or convert the frame first"
+    );
+    Ok(())
+}
+
+/// Copies stored values to a frame of the same size, and sets its alpha to 1.
+#[cfg(all(windows, feature = "capture"))]
+pub(crate) fn copy_opaque(frame: &Frame, target: &mut FrameMut) -> Result<()> {
+    let mut from = Pixels::of_frame(frame, false);
+    if from.model == Model::Rgba {
+        from.model = Model::Rgbx;
+    }
+    let to = Pixels::of_frame(&target.frame, true);
+    let fill = Fill::new(from, to, Placement::whole(from.window.size()), &Steps::NONE);
+    let access = target.frame.access;
+    fill.run(frame.stream(), (frame.access, frame.memory()), (access, target.memory()))
+}
+
 /// One source on its way into one frame.
 pub(super) struct Fill<'a> {
     pub from: Pixels,
@@ -147,7 +170,7 @@ impl<'a> Fill<'a> {
     ) -> Result<()> {
         let Self { from, to, placed, steps, tone, .. } = *self;
         check_writable(to.model)?;
-        let (job, family) = plan::job(from, &to, placed, steps, &self.before, tone);
+        let (job, family) = plan::job(from, &to, placed, steps, &self.before, tone)?;
         let sources = Sources::one(&from, &to, (placed, steps), tone, self.may_keep_alpha);
         let last = plan::target(to, sources, steps.pad, tone, &self.after);
         let run = |launch: Launch, read: Access, write: Access| {
@@ -191,7 +214,7 @@ impl<'a> Fill<'a> {
             &Steps::NONE,
             &Recolor::NONE,
             Tone::NONE,
-        );
+        )?;
         run(Launch::new(family, &mut [job], last), access, target.0)
     }
 }
@@ -207,6 +230,7 @@ pub(crate) enum InPlace {
 /// Converts a frame onto itself. Each thread reads its own pixels, and no others, before it
 /// writes them.
 pub(crate) fn in_place(frame: &mut FrameMut, change: InPlace) -> Result<()> {
+    check_editable(frame.format())?;
     let (access, rect) = (frame.frame.access, frame.frame.stored_rect());
     let [mut from, to] = [false, true].map(|writes| {
         let mut pixels = Pixels::of_frame(&frame.frame, writes);

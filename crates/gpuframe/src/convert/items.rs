@@ -1,6 +1,6 @@
 //! What a tensor's items are made from, and the jobs that make them.
 
-use std::mem::take;
+use std::sync::Arc;
 
 use super::job::{Family, Job, Target};
 use super::pixels::Pixels;
@@ -138,7 +138,7 @@ pub(super) struct Plan {
     /// As for a [`Launch`](super::launch::Launch).
     pub repeat: (usize, i64),
     /// For each tile of each unlike frame.
-    pub transforms: Vec<Transform>,
+    pub transforms: Arc<Vec<Transform>>,
 }
 
 impl Plan {
@@ -169,20 +169,22 @@ impl Plan {
         spec: &TensorSpec,
         pictures: Pictures,
         (view, to): (&TensorView, Pixels),
-        older: Option<&mut Self>,
+        older: Option<Self>,
     ) -> Result<Self> {
         let frames = pictures.unlike();
         let (mean, std) = spec.normalization();
         let normalize =
             Recolor::per_channel(std.map(f64::recip), [0, 1, 2, 3].map(|c| -mean[c] / std[c]));
         let all_gray = frames.iter().all(|frame| frame.format().is_gray());
-        let written = Sources { all_gray, ..Sources::default() };
-        let (mut sources, mut jobs, mut transforms) = older
-            .map(|it| (take(&mut it.sources), take(&mut it.jobs), take(&mut it.transforms)))
-            .unwrap_or_default();
+        let all_ids = frames.iter().all(|frame| frame.format().holds_ids());
+        let written = Sources { all_gray, all_ids, ..Sources::default() };
+        let (mut sources, mut jobs, mut transforms) = match older {
+            Some(older) => (older.sources, older.jobs, older.transforms),
+            None => Default::default(),
+        };
         sources.clear();
         jobs.clear();
-        transforms.clear();
+        Arc::make_mut(&mut transforms).clear();
         let mut plan = Self {
             spec: spec.clone(),
             sources,
@@ -209,10 +211,11 @@ impl Plan {
         let (steps, tiles) = (&self.spec.steps, self.spec.tile_count());
         let distance = self.sources.last().and_then(|last| last.distance_to(frame));
         self.sources.push(Source::of(frame));
+        let transforms = Arc::make_mut(&mut self.transforms);
         if let Some(bytes) = distance {
             for index in self.jobs.len() - tiles..self.jobs.len() {
                 self.jobs.push(self.jobs[index].shifted(bytes));
-                self.transforms.push(self.transforms[index]);
+                transforms.push(transforms[index]);
             }
             return Ok(());
         }
@@ -223,10 +226,10 @@ impl Plan {
             let Geometry { window, placed, transform } =
                 Geometry::new(&tile(frame, &self.spec, index)?, steps, to.window.size())?;
             from.window = window;
-            let (job, family) = plan::job(from, to, placed, steps, &Recolor::NONE, tone);
+            let (job, family) = plan::job(from, to, placed, steps, &Recolor::NONE, tone)?;
             self.family = self.family.max(family);
             self.jobs.push(job);
-            self.transforms.push(transform);
+            transforms.push(transform);
         }
         Ok(())
     }
@@ -242,7 +245,7 @@ impl Plan {
         let tiles = self.transforms.len();
         (1..batch.count).try_for_each(|index| self.add(&batch.item(index), to))?;
         self.sources.truncate(1);
-        self.transforms.truncate(tiles);
+        Arc::make_mut(&mut self.transforms).truncate(tiles);
         Ok(())
     }
 }

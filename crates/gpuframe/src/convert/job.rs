@@ -12,10 +12,16 @@ pub(super) mod sample {
     pub const F16: u32 = 2;
     pub const BF16: u32 = 3;
     pub const F32: u32 = 4;
+    pub const U32: u32 = 5;
+    pub const I32: u32 = 6;
     /// Four bytes in one aligned word.
-    pub const WORD8: u32 = 5;
+    pub const WORD8: u32 = 7;
     /// 10, 10, 10 and 2 bits in one aligned word.
-    pub const WORD10: u32 = 6;
+    pub const WORD10: u32 = 8;
+
+    pub fn holds_ids(sample: impl Into<u32>) -> bool {
+        matches!(sample.into(), U32 | I32)
+    }
 }
 
 pub(super) mod flag {

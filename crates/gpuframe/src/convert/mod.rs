@@ -19,7 +19,9 @@ mod tensor;
 #[allow(unsafe_code, reason = "follows a launch's addresses")]
 pub(crate) mod twin;
 
-pub(crate) use image::{InPlace, check_writable, in_place};
+#[cfg(all(windows, feature = "capture"))]
+pub(crate) use image::copy_opaque;
+pub(crate) use image::{InPlace, check_editable, check_writable, in_place};
 
 use std::borrow::Cow;
 

@@ -16,7 +16,7 @@ pub(super) struct Pixels {
     pub sample: u32,
     pub shifts: [u8; 4],
     pub in_array: bool,
-    /// The largest integer code, and the step between codes; `None` for floats.
+    /// The largest integer code, and the step between codes; `None` for floats and IDs.
     pub codes: Option<(u32, u32)>,
     /// The value of white among floats.
     maximum: f32,
@@ -41,6 +41,8 @@ fn sample_of(dtype: Option<DType>) -> (u32, Option<(u32, u32)>) {
         Some(DType::F16) => (sample::F16, None),
         Some(DType::Bf16) => (sample::BF16, None),
         Some(DType::F32) => (sample::F32, None),
+        Some(DType::U32) => (sample::U32, None),
+        Some(DType::I32) => (sample::I32, None),
         None => (sample::WORD10, Some((1023, 1))),
     }
 }
@@ -136,6 +138,10 @@ impl Pixels {
             white_nits: None,
             items,
         })
+    }
+
+    pub fn holds_ids(&self) -> bool {
+        sample::holds_ids(self.sample)
     }
 
     /// One of a tensor's items.

@@ -3,6 +3,7 @@
 use super::job::{Family, Job, Target, curve, flag, sample};
 use super::pixels::Pixels;
 use super::{cuda, taps};
+use crate::error::ensure;
 use crate::format::{Affine, LUMA, Model, Placement, SCRGB_NITS, Steps, Window, srgb_to_linear};
 use crate::{Alpha, Filter, Frame, Orientation, Result, Transfer, Transform};
 
@@ -114,6 +115,19 @@ fn y_goes_first(from: (u32, u32), to: (u32, u32)) -> bool {
     x != 0 && y > 0 && y > 2 * x
 }
 
+/// What keeps each stored number as it is, on its way to or from IDs; `None` where neither side has any.
+fn gain_for_ids(source: &Pixels, target: &Pixels, tone: Tone) -> Result<Option<f64>> {
+    if !source.holds_ids() && !target.holds_ids() {
+        return Ok(None);
+    }
+    ensure!(
+        source.yuv.is_none() && target.yuv.is_none() && tone.curve == curve::NONE,
+        Unsupported,
+        "32-bit integers are IDs, which have no YUV form and take no transfer; use 8 or 16 bits, or floats"
+    );
+    Ok(Some(source.white() / target.white()))
+}
+
 /// The job that takes `source`'s picture, recoloured and then toned, to its place in `target`.
 pub(super) fn job(
     mut source: Pixels,
@@ -122,17 +136,18 @@ pub(super) fn job(
     steps: &Steps,
     recolor: &Recolor,
     tone: Tone,
-) -> (Job, Family) {
+) -> Result<(Job, Family)> {
+    let id_gain = gain_for_ids(&source, target, tone)?;
+    let filter = if id_gain.is_some() { Filter::Nearest } else { steps.filter };
     if !source.in_array {
         source.pack_words();
     }
     let stays_yuv = stays_yuv(&source, target, tone);
-    let bounded =
-        tone.curve != curve::NONE || (source.codes.is_some() && tone.before == 1.0 && !stays_yuv);
+    let is_in_range = source.codes.is_some() && tone.before == 1.0 && !stays_yuv;
+    let bounded = tone.curve != curve::NONE || (is_in_range && id_gain.is_none());
     // The order of the passes shows only where overshoot is clamped between them.
-    let exchanged = bounded
-        && steps.filter == Filter::Bicubic
-        && y_goes_first(source.window.size(), placed.size());
+    let exchanged =
+        bounded && filter == Filter::Bicubic && y_goes_first(source.window.size(), placed.size());
     let mut nearest = nearest_chroma(&source, target, placed, steps, tone);
     if exchanged {
         source.window = source.window.turn(Orientation::Transposed);
@@ -140,20 +155,27 @@ pub(super) fn job(
         nearest.reverse();
     }
     let mut axes = source.source_axes(placed, nearest);
-    let family = taps::choose(steps.filter, &mut axes);
+    let cheapest = taps::choose(filter, &mut axes);
+    // The one kernel that writes IDs takes its positions from tables.
+    let family = if target.holds_ids() { Family::Table } else { cheapest };
     let has_alpha = source.model == Model::Rgba && target.model == Model::Rgba;
-    let blends = family != Family::Point && steps.filter != Filter::Nearest;
+    let blends = family != Family::Point && filter != Filter::Nearest;
     let is_weighed = has_alpha && blends && source.alpha == Alpha::Straight;
     let flags = source.flags()
         | if source.yuv.is_some() && !stays_yuv { flag::CLAMP } else { 0 }
         | if matches!(source.model, Model::Bayer(..)) { flag::BAYER } else { 0 }
         | if bounded { flag::BOUNDED } else { 0 }
         | if exchanged { flag::EXCHANGED } else { 0 };
-    let (gain, bias) = recolor.alpha;
+    let id_gain = id_gain.unwrap_or(1.0);
+    let (gain, bias) = (recolor.alpha.0 * id_gain, recolor.alpha.1);
     let mut job = Job {
         channels: source.channels(),
         axes,
-        matrix: source.decoding().then(&recolor.rgb).then(&Affine::scale(tone.before)).to_f32(),
+        matrix: source
+            .decoding()
+            .then(&recolor.rgb)
+            .then(&Affine::scale(tone.before * id_gain))
+            .to_f32(),
         alpha: if has_alpha { [(source.units().1 * gain) as f32, bias as f32] } else { [0.0, 1.0] },
         shifts: source.shifts,
         sample: source.sample as u8,
@@ -162,13 +184,14 @@ pub(super) fn job(
         reader: 0,
     };
     job.reader = cuda::Reader::fastest_for(&job) as u8;
-    (job, family)
+    Ok((job, family))
 }
 
 /// What a target needs to know of the sources that it is written from.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Sources {
     pub all_gray: bool,
+    pub all_ids: bool,
     pub stay_yuv: bool,
     /// Whether the target's alpha is to be left as it is.
     pub keep_alpha: bool,
@@ -185,6 +208,7 @@ impl Sources {
     ) -> Self {
         Self {
             all_gray: source.model == Model::Gray,
+            all_ids: source.holds_ids(),
             stay_yuv: stays_yuv(source, target, tone),
             nearest_chroma: nearest_chroma(source, target, placed, steps, tone),
             keep_alpha: may_keep_alpha
@@ -198,12 +222,14 @@ impl Sources {
 pub(super) fn target(
     mut pixels: Pixels,
     sources: Sources,
-    pad: [u8; 3],
+    pad: Option<[u8; 3]>,
     tone: Tone,
     recolor: &Recolor,
 ) -> Target {
     pixels.pack_words();
-    let mut pad = pad.map(|value| f64::from(value) / 255.0);
+    let are_ids = sources.all_ids || pixels.holds_ids();
+    let (usual, unit) = if are_ids { (0, pixels.white()) } else { (114, 255.0) };
+    let mut pad = pad.unwrap_or([usual; 3]).map(|value| f64::from(value) / unit);
     if let Some(nits) = pixels.white_nits {
         pad = pad.map(|v| f64::from(srgb_to_linear(v as f32) * nits / SCRGB_NITS) / tone.after);
     }

@@ -121,9 +121,10 @@ impl Convert<TensorSpec> {
             view.shape(),
             spec.channels
         );
-        let plan = Plan::new(spec, pictures, (view, to), last.as_deref_mut())?;
-        let Some(mut room) = last else { return Ok(Box::new(plan)) };
-        *room = plan;
+        let Some(mut room) = last else {
+            return Plan::new(spec, pictures, (view, to), None).map(Box::new);
+        };
+        *room = Plan::new(spec, pictures, (view, to), Some(*room))?;
         Ok(room)
     }
 }

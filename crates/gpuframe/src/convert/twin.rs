@@ -123,6 +123,8 @@ fn array_sample(format: u32, packed: bool) -> u32 {
         0x01 if packed => sample::WORD10,
         0x01 => sample::U8,
         0x02 => sample::U16,
+        0x03 => sample::U32,
+        0x0A => sample::I32,
         0x10 => sample::F16,
         0x20 => sample::F32,
         _ => u32::MAX,

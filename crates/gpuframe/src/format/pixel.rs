@@ -67,6 +67,14 @@ named_enum! {
         Gbrg16 = "gbrg16",
         /// Bayer 16-bit words: B, G above G, R.
         Bggr16 = "bggr16",
+        /// One unsigned 32-bit ID, which is never scaled or blended.
+        R32u = "r32u",
+        /// One signed 32-bit ID.
+        R32i = "r32i",
+        /// Four unsigned 32-bit IDs.
+        Rgba32u = "rgba32u",
+        /// Four signed 32-bit IDs.
+        Rgba32i = "rgba32i",
     }
 }
 
@@ -136,6 +144,10 @@ impl Format {
             Self::Grbg16 => (Bayer(1, 0), Some(U16), ONE),
             Self::Gbrg16 => (Bayer(0, 1), Some(U16), ONE),
             Self::Bggr16 => (Bayer(1, 1), Some(U16), ONE),
+            Self::R32u => (Gray, Some(U32), ONE),
+            Self::R32i => (Gray, Some(I32), ONE),
+            Self::Rgba32u => (Rgba, Some(U32), RGBA),
+            Self::Rgba32i => (Rgba, Some(I32), RGBA),
         };
         Info { model, dtype, channels }
     }
@@ -163,6 +175,10 @@ impl Format {
     /// Whether pixels are a sensor's mosaic, which can be read but not written.
     pub const fn is_bayer(self) -> bool {
         matches!(self.info().model, Model::Bayer(..))
+    }
+
+    pub(crate) fn holds_ids(self) -> bool {
+        self.dtype().is_some_and(DType::holds_ids)
     }
 
     /// The format that holds this one's colours and can be written: itself, unless it is Bayer.

@@ -38,7 +38,7 @@ pub struct Steps {
     pub size: Option<(u32, u32)>,
     pub fit: Fit,
     pub filter: Filter,
-    pub pad: [u8; 3],
+    pub pad: Option<[u8; 3]>,
 }
 
 impl Steps {
@@ -52,7 +52,7 @@ impl Steps {
         size: None,
         fit: Fit::Stretch,
         filter: Filter::Bilinear,
-        pad: [114; 3],
+        pad: None,
     };
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -126,9 +126,9 @@ macro_rules! step_builders {
             self
         }
 
-        /// Sets the letterbox's colour, as red, green and blue. The default is 114 for each.
+        /// Sets the letterbox's colour, as red, green and blue. The default is 114 for each, or 0 for IDs.
         pub fn pad(mut self, rgb: [u8; 3]) -> Self {
-            self.steps.pad = rgb;
+            self.steps.pad = Some(rgb);
             self
         }
     };
@@ -231,7 +231,7 @@ impl TensorSpec {
         Self { tiles: (columns, rows), ..self }
     }
 
-    /// Sets the sample type. Integers span their whole range, as stored pixels do.
+    /// Sets the sample type. Integers of 8 and 16 bits span their whole range, as stored pixels do.
     pub fn dtype(self, dtype: DType) -> Self {
         Self { dtype, ..self }
     }

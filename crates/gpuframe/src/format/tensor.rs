@@ -17,6 +17,10 @@ named_enum! {
         Bf16 = "bf16",
         /// IEEE single floats.
         F32 = "f32",
+        /// Unsigned 32-bit IDs, which are never scaled or blended.
+        U32 = "u32",
+        /// Signed 32-bit IDs, which are never scaled or blended.
+        I32 = "i32",
     }
 }
 
@@ -26,13 +30,18 @@ impl DType {
         match self {
             Self::U8 => 1,
             Self::U16 | Self::F16 | Self::Bf16 => 2,
-            Self::F32 => 4,
+            Self::F32 | Self::U32 | Self::I32 => 4,
         }
     }
 
     /// Whether samples are floating-point.
     pub const fn is_float(self) -> bool {
-        !matches!(self, Self::U8 | Self::U16)
+        matches!(self, Self::F16 | Self::Bf16 | Self::F32)
+    }
+
+    /// Whether samples name things, where others measure light.
+    pub(crate) const fn holds_ids(self) -> bool {
+        matches!(self, Self::U32 | Self::I32)
     }
 }
 
@@ -40,7 +49,7 @@ mod sealed {
     pub trait Sealed: bytemuck::Pod {}
 }
 
-/// A Rust type that samples are given or read as: `u8`, `u16` or `f32`.
+/// A Rust type that samples are given or read as: `u8`, `u16`, `u32`, `i32` or `f32`.
 ///
 /// Buffers of any sample type may be given as `u8`, and half floats as `u16`.
 pub trait Element: sealed::Sealed + Send + Sync {
@@ -56,7 +65,7 @@ macro_rules! elements {
         }
     )+};
 }
-elements!(u8 => U8, u16 => U16, f32 => F32);
+elements!(u8 => U8, u16 => U16, u32 => U32, i32 => I32, f32 => F32);
 
 named_enum! {
     /// The order of a tensor's axes, after the batch axis.

@@ -1,7 +1,7 @@
 //! The way from a result's coordinates back to its frame's.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::{FrameDesc, Placement, Rect, Window};
 
@@ -75,16 +75,16 @@ impl Transform {
 /// One [`Transform`] for each item of a tensor. It dereferences to a slice.
 #[derive(Clone, Default)]
 pub struct Transforms {
-    /// Those of one picture, where a batch has several that are alike.
-    list: smallvec::SmallVec<[Transform; 8]>,
+    /// Those of one picture, where a batch has several that are alike. A loop's results share them.
+    list: Option<Arc<Vec<Transform>>>,
     pictures: usize,
     /// Made only when asked for, so that a conversion does no work for each picture.
     repeated: OnceLock<Vec<Transform>>,
 }
 
 impl Transforms {
-    pub(crate) fn repeating(list: &[Transform], pictures: usize) -> Self {
-        Self { list: smallvec::SmallVec::from_slice(list), pictures, repeated: OnceLock::new() }
+    pub(crate) fn repeating(list: &Arc<Vec<Transform>>, pictures: usize) -> Self {
+        Self { list: Some(list.clone()), pictures, repeated: OnceLock::new() }
     }
 }
 
@@ -92,9 +92,10 @@ impl std::ops::Deref for Transforms {
     type Target = [Transform];
 
     fn deref(&self) -> &[Transform] {
-        match self.pictures {
-            0 | 1 => &self.list,
-            count => self.repeated.get_or_init(|| self.list.repeat(count)),
+        match (&self.list, self.pictures) {
+            (None, _) => &[],
+            (Some(list), 0 | 1) => list,
+            (Some(list), count) => self.repeated.get_or_init(|| list.repeat(count)),
         }
     }
 }

@@ -23,9 +23,9 @@ mod class {
     pub const OBJECTS: u32 = 8;
 }
 
-/// `gf::detail::Sample`, from 1; and then a bare 32-bit word.
-const SAMPLES: [DType; 5] = [DType::U8, DType::U16, DType::F16, DType::Bf16, DType::F32];
-const WORD: u32 = 6;
+/// `gf::detail::Sample`, from 1.
+const SAMPLES: [DType; 7] =
+    [DType::U8, DType::U16, DType::F16, DType::Bf16, DType::F32, DType::U32, DType::I32];
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -162,6 +162,15 @@ impl Parameter {
         SAMPLES.get((self.sample as usize).wrapping_sub(1)).copied()
     }
 
+    /// Either sign of 32-bit integer will do, since PyTorch has little use for `uint32`.
+    fn points_to(&self, dtype: DType) -> bool {
+        match (self.dtype(), dtype) {
+            (Some(DType::U32 | DType::I32), DType::U32 | DType::I32) => true,
+            (Some(own), _) => own == dtype,
+            (None, _) => self.channels == 1,
+        }
+    }
+
     fn pack(&self, arg: &Arg, textures: Textures, packed: &mut Parameters) -> Result<()> {
         let is_array = matches!(arg.0, Value::Array(_));
         if is_array != (self.count > 0) || arg.items().len() != self.count.max(1) as usize {
@@ -196,8 +205,7 @@ impl Parameter {
                 put(bytes)
             }
             (&Value::Tensor { address, dtype, is_dense, writes, .. }, class::POINTER)
-                if allowed(writes)
-                    && (self.dtype() == Some(dtype) || (self.sample, self.channels) == (0, 1)) =>
+                if allowed(writes) && self.points_to(dtype) =>
             {
                 ensure!(
                     is_dense,
@@ -218,9 +226,9 @@ impl Parameter {
             {
                 let (plane, format) = (plane_of(frame, plane)?, frame.format());
                 let (dtype, channels) = format.element(plane)?;
-                let word = self.sample == WORD && (dtype, channels) == (DType::U8, 4);
-                let same = format != Format::Rgb10a2
-                    && (self.dtype(), self.channels as usize) == (Some(dtype), channels);
+                let taken = (self.dtype(), self.channels as usize);
+                let word = taken == (Some(DType::U32), 1) && (dtype, channels) == (DType::U8, 4);
+                let same = format != Format::Rgb10a2 && taken == (Some(dtype), channels);
                 ensure!(
                     word || same,
                     WrongType,
@@ -303,6 +311,8 @@ fn type_name(dtype: DType, channels: u32) -> String {
         DType::F16 => ("gf::Half", "gf::Half"),
         DType::Bf16 => ("__nv_bfloat16", "__nv_bfloat16"),
         DType::F32 => ("float", "float"),
+        DType::U32 => ("unsigned", "uint"),
+        DType::I32 => ("int", "int"),
     };
     if channels == 1 { one.into() } else { format!("{many}{channels}") }
 }
@@ -317,8 +327,7 @@ impl fmt::Display for Parameter {
                 Self { size: self.size / self.count, count: 0, ..*self }
             );
         }
-        let unknown = if self.sample == WORD { "unsigned" } else { "T" };
-        let element = self.dtype().map_or(unknown.into(), |dtype| type_name(dtype, self.channels));
+        let element = self.dtype().map_or("T".into(), |dtype| type_name(dtype, self.channels));
         let (constant, bits) = (if self.writes == 0 { "const " } else { "" }, 8 * self.size);
         match self.class {
             class::SIGNED => write!(f, "a signed integer of {bits} bits"),

@@ -90,14 +90,17 @@ fn scalars_take_their_parameters_types_and_places() {
 #[test]
 fn a_view_takes_only_formats_of_its_own_type() {
     use Format::*;
-    let cases: [(_, &[_]); 9] = [
+    let cases: [(_, &[_]); 12] = [
         ("unsigned char", &[Gray8]),
         ("unsigned short", &[Gray16]),
         ("float", &[R32f]),
         ("uchar2", &[Yuyv, Uyvy]),
         ("uchar3", &[Rgb8, Bgr8]),
         ("uchar4", &[Rgba8, Bgra8, Rgbx8, Bgrx8]),
-        ("unsigned", &[Rgba8, Bgra8, Rgbx8, Bgrx8, Rgb10a2]),
+        ("unsigned", &[Rgba8, Bgra8, Rgbx8, Bgrx8, Rgb10a2, R32u]),
+        ("int", &[R32i]),
+        ("uint4", &[Rgba32u]),
+        ("int4", &[Rgba32i]),
         ("gf::Half4", &[Rgba16f]),
         ("float4", &[Rgba32f]),
     ];
@@ -200,4 +203,13 @@ fn a_tensor_must_be_dense_and_aligned() {
     {
         assert!(pack(desc).unwrap_err().message().contains(words), "{words}");
     }
+}
+
+#[test]
+fn a_pointer_to_32_bit_integers_takes_either_sign() {
+    let Some(f) = compiled("__global__ void f(const unsigned*, const int*) {}") else { return };
+    let [signed, unsigned, floats] = [DType::I32, DType::U32, DType::F32]
+        .map(|dtype| Tensor::zeros(&Device::cpu(), dtype, &[4]).unwrap());
+    pack(&f, &[(&signed).into(), (&unsigned).into()]).unwrap();
+    refuses(&f, &[(&floats).into(), (&signed).into()], ErrorCode::WrongType, "argument 0");
 }

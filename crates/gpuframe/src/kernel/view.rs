@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::convert::check_editable;
 use crate::error::{bail, ensure};
 use crate::format::{Model, Window};
 use crate::memory::Contents;
@@ -114,7 +115,11 @@ impl View {
 
 /// Whether `gf::Colors` knows what the frame's values mean.
 pub(super) fn is_plain(frame: &Frame) -> bool {
-    !frame.format().is_yuv() && !frame.format().is_bayer() && !frame.desc.color.has_own_range()
+    let format = frame.format();
+    !(format.is_yuv()
+        || format.is_bayer()
+        || format.holds_ids()
+        || frame.desc.color.has_own_range())
 }
 
 /// Whether a `gf::Colors` can be made of the frame itself.
@@ -124,7 +129,11 @@ fn has_colors(frame: &Frame) -> bool {
 
 /// A copy that has colours. Chroma is repeated, so that averaging it gives back the very samples.
 pub(crate) fn copy_of(frame: &Frame) -> Result<crate::Image> {
-    let format = if frame.format().is_yuv() { Format::Rgba16 } else { frame.format().writable() };
+    let format = match frame.format() {
+        own if own.is_yuv() => Format::Rgba16,
+        own if own.holds_ids() => Format::Rgba32f,
+        own => own.writable(),
+    };
     let spec = ImageSpec::from(format).transfer(Transfer::Raw).nearest_chroma();
     frame.to_image(if frame.desc.color.has_own_range() {
         spec.color(Color::default())
@@ -153,6 +162,7 @@ pub(crate) fn editing(
     if has_colors(&frame.frame) {
         return work(frame);
     }
+    check_editable(frame.format())?;
     let mut copy = copy_of(&frame.frame)?;
     work(&mut copy.frame_holding(Contents::Buffer).on(frame.stream())?)?;
     crate::Convert::new(ImageSpec::new().nearest_chroma())?.run_into(&copy.frame(), frame).map(drop)
@@ -164,7 +174,9 @@ mod tests {
 
     #[test]
     fn every_grey_or_rgb_format_has_a_kind() {
-        for &format in Format::ALL.iter().filter(|it| !it.is_yuv() && !it.is_bayer()) {
+        for &format in
+            Format::ALL.iter().filter(|it| !it.is_yuv() && !it.is_bayer() && !it.holds_ids())
+        {
             assert!(kind_of(format).is_some(), "{format}");
         }
     }

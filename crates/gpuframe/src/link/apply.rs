@@ -1,6 +1,7 @@
 //! Per-pixel functions on textures.
 
 use super::{Mode, Texture, vulkan};
+use crate::convert::check_editable;
 use crate::error::during;
 use crate::{Arg, Dispatch, Kernel, Result, Stream};
 
@@ -29,6 +30,7 @@ impl Texture {
         during("Texture::apply", || {
             let (_current, _) = (self.device().enter()?, kernel.reads_neighbors()?);
             self.device().stream().check_device("the kernel", kernel.device())?;
+            check_editable(self.format())?;
             // SAFETY: the caller's promise.
             unsafe {
                 let dispatch = vulkan::apply_in_queue(self, kernel, args)?;

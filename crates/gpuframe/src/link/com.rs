@@ -73,30 +73,39 @@ pub(super) fn register(
 ) -> Result<Registration> {
     type Register = unsafe extern "system" fn(*mut sys::Handle, *mut c_void, c_uint) -> sys::Status;
     // SAFETY: the entry point has this type, and stores a resource.
-    unsafe {
+    let with_flags = |flags| unsafe {
         let register = gpu.driver.extra::<Register>(entry)?;
         Registration::new(gpu, (0, 0), |handle| {
-            register(handle, resource.as_raw(), sys::REGISTER_SURFACE_LDST).check(entry)
+            register(handle, resource.as_raw(), flags).check(entry)
         })
+    };
+    match with_flags(sys::REGISTER_SURFACE_LDST) {
+        // No public Direct3D 9 code gives that flag, so a driver may well refuse it.
+        Err(error) if is_refusal(error.code()) => {
+            let mut registration = with_flags(0)?;
+            registration.allows_surfaces = false;
+            Ok(registration)
+        }
+        registered => registered,
     }
 }
 
-/// Has CUDA map a new carrier. One that it can only read becomes read-only, unless there is
-/// `another_way` to write, for which it is refused.
-pub(super) fn prove(carrier: &mut Carrier, another_way: bool) -> Result<()> {
-    let Carrier { desc, route, registrations, .. } = carrier;
+/// Has CUDA map a new carrier, and finds out how it can be written.
+pub(super) fn prove(carrier: &mut Carrier) -> Result<()> {
+    let Carrier { desc, route, registrations, is_written_by_copy, .. } = carrier;
     let Some(queue) = route.device.stream().queue().filter(|_| !registrations.is_empty()) else {
         return Ok(());
     };
-    match try_reading(registrations, desc, queue)? {
-        Err(_) if route.write.is_none() => {}
-        Err(error) if !another_way && is_refusal(error.code()) => {
-            route.write = None;
-            route.reasons.push(format!("{}, so writing needs allow_host_copy()", error.message()));
+    match (try_reading(registrations, desc, queue)?, &mut route.write) {
+        (Err(error), Some(write)) if is_refusal(error.code()) => {
+            *is_written_by_copy = true;
+            write.gpu_copies += 1;
+            route.reasons.push(format!("{}, so it is written by way of a copy", error.message()));
+            Ok(())
         }
-        writable => writable?,
+        (_, None) => Ok(()),
+        (writable, _) => writable,
     }
-    Ok(())
 }
 
 /// A Direct3D device.

@@ -94,8 +94,10 @@ impl Loan<'_> {
         context.api().lend(&mut self.links(), stream)?;
         self.slots().try_for_each(|(slot, mode)| slot.stage(mode, stream))?;
         self.set_mapped(true)?;
-        let Some(queue) = stream.queue() else { return Ok(()) };
-        self.slots().try_for_each(|(slot, mode)| slot.locate(mode, queue))
+        if !stream.device().is_cuda() {
+            return Ok(());
+        }
+        self.slots().try_for_each(|(slot, mode)| slot.locate(mode, stream))
     }
 
     /// Only for refreshed links.
@@ -120,7 +122,11 @@ impl Loan<'_> {
         self.open = false;
         self.slots().for_each(|(slot, _)| slot.loan = None);
         context.enter(|| {
-            let mut outcome = if self.lent { self.set_mapped(false) } else { Ok(()) };
+            let copies = self.slots().map(|(slot, _)| slot.return_copy(stream, keep));
+            let mut outcome = copies.fold(Ok(()), Result::and);
+            if self.lent {
+                outcome = outcome.and(self.set_mapped(false));
+            }
             let keep = keep && outcome.is_ok();
             for Lent { slot, mode, .. } in &mut self.textures {
                 let Some(slot) = slot.as_mut().filter(|_| keep && *mode != Mode::Read) else {

@@ -124,11 +124,13 @@ struct Carrier {
     imported: Option<Planes>,
     /// The pictures that it holds, each as `desc` says. An imported carrier has one.
     layers: usize,
+    /// Whether kernels cannot write the registrations' arrays, so that a pitched copy is lent for that.
+    is_written_by_copy: bool,
 }
 
 impl Carrier {
     fn new(desc: FrameDesc, route: Route, registrations: Vec<Registration>) -> Self {
-        Self { desc, route, registrations, imported: None, layers: 1 }
+        Self { desc, route, registrations, imported: None, layers: 1, is_written_by_copy: false }
     }
 
     fn goes_through_host(&self) -> bool {

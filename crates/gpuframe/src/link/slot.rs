@@ -18,6 +18,8 @@ pub(super) struct Slot {
     staged: Vec<Staged>,
     /// Where the layers of any other are.
     planes: SmallVec<[Planes; 1]>,
+    /// What is lent in their place, during a loan that writes a carrier by a copy.
+    copy: Option<Image>,
     /// The loan's stream, and the texture's last consumer, for as long as frames may point to them.
     pub loan: Option<(Stream, Arc<LastConsumer>)>,
 }
@@ -39,7 +41,7 @@ impl Staged {
 
 impl Slot {
     pub fn new(link: Box<dyn Link>) -> Self {
-        Self { link, staged: Vec::new(), planes: SmallVec::new(), loan: None }
+        Self { link, staged: Vec::new(), planes: SmallVec::new(), copy: None, loan: None }
     }
 
     pub fn link_as<L: Link>(&mut self) -> Option<&mut L> {
@@ -66,18 +68,34 @@ impl Slot {
         Ok(())
     }
 
-    /// Finds the pixels of a carrier that is imported, or has just been mapped on `queue`.
-    pub fn locate(&mut self, mode: Mode, queue: &Arc<Queue>) -> Result<()> {
-        let Carrier { desc, registrations, imported, layers, .. } = self.link.carrier();
+    /// Finds the pixels of a carrier that is imported, or has just been mapped on a GPU's `stream`.
+    pub fn locate(&mut self, mode: Mode, stream: &Stream) -> Result<()> {
+        let Carrier { desc, registrations, imported, layers, is_written_by_copy, .. } =
+            self.link.carrier();
+        let queue = stream.queue().expect("a GPU's stream");
+        let by_copy = mode != Mode::Read && *is_written_by_copy;
+        let by_surface = mode != Mode::Read && !by_copy;
         self.planes.clear();
         self.planes.extend(*imported);
         if !registrations.is_empty() {
             for layer in 0..*layers {
-                let planes = mapped_planes(registrations, desc, queue, layer, mode != Mode::Read)?;
-                self.planes.push(planes);
+                self.planes.push(mapped_planes(registrations, desc, queue, layer, by_surface)?);
             }
         }
-        Ok(())
+        self.copy = by_copy.then(|| Image::unfilled(stream, *desc)).transpose()?;
+        match &mut self.copy {
+            // SAFETY: the planes were checked against the description, and mapped on this stream.
+            Some(copy) if mode == Mode::Edit => unsafe { copy.load(stream, &self.planes[0]) },
+            _ => Ok(()),
+        }
+    }
+
+    /// Ends the loan of a copy, if one was lent, while the carrier is still mapped. With `keep`, the
+    /// copy is stored in the carrier.
+    pub fn return_copy(&mut self, stream: &Stream, keep: bool) -> Result<()> {
+        let Some(copy) = self.copy.take().filter(|_| keep) else { return Ok(()) };
+        // SAFETY: as in `locate`.
+        unsafe { copy.store(stream, &self.planes[0]) }
     }
 
     /// Takes changed pixels back to the resource.
@@ -93,20 +111,23 @@ impl Slot {
     pub fn frames(&mut self) -> impl Iterator<Item = Result<Frame<'_>>> {
         let (stream, consumer) = self.loan.as_ref().expect("the loan has begun");
         let desc = self.link.carrier().desc;
-        let staged = self.staged.iter_mut().map(|staged| {
-            let frame = match &staged.gpu {
-                Some(image) => image.frame(),
-                None => staged.host.image()?.frame(),
-            };
+        let staged = self.staged.iter_mut().map(|staged| match &staged.gpu {
+            Some(image) => Ok(image.frame()),
+            None => Ok(staged.host.image()?.frame()),
+        });
+        let copy = self.copy.iter().map(|image| Ok(image.frame()));
+        let images = staged.chain(copy).map(|frame: Result<Frame>| {
+            let frame = frame?;
             frame.access.usage().inspect(|usage| usage.set_last_consumer(consumer.clone()));
             frame.on(stream)
         });
+        let planes = if self.copy.is_some() { &[] } else { &self.planes[..] };
         // SAFETY: the planes were checked against the description, and stay mapped until the loan
         // ends, which the borrow of `self` holds off.
-        let in_place = self.planes.iter().map(move |&planes| unsafe {
+        let in_place = planes.iter().map(move |&planes| unsafe {
             Ok(Frame::new(desc, planes, Access::of_texture(stream, consumer)))
         });
-        staged.chain(in_place)
+        images.chain(in_place)
     }
 }
 
@@ -152,11 +173,19 @@ pub(super) fn try_reading(
     unsafe { queue.map(&resources)? };
     let writable = mapped_planes(registrations, desc, queue, 0, false).and_then(|_| {
         registrations.iter_mut().enumerate().try_fold(Ok(()), |writable, (plane, registration)| {
+            let allows_surfaces = registration.allows_surfaces;
             let view = registration.mapped(queue, 0)?;
             let size = (view.width * view.texel_bytes, view.height);
             let fits = size == desc.format.plane_size(plane, desc.width, desc.height);
             ensure!(fits, Unsupported, "its CUDA array has {} rows of {} bytes", size.1, size.0);
-            Ok(writable.and_then(|()| view.add_surface()))
+            Ok(writable.and_then(|()| {
+                ensure!(
+                    allows_surfaces,
+                    Unsupported,
+                    "CUDA would not register it for surface writes"
+                );
+                view.add_surface()
+            }))
         })
     });
     // SAFETY: as above.

@@ -43,6 +43,11 @@ pub(super) enum Pass {
     ToUint(u32),
     FromInt,
     ToInt,
+    /// Keeps every bit of 32-bit integers. `opaque` says that there is no alpha to keep.
+    CopyIds {
+        signed: bool,
+        opaque: bool,
+    },
     ToDepth,
     /// Leaves alone the depths that are as they were in a second texture.
     ToChangedDepth,
@@ -63,6 +68,10 @@ impl Texel {
         self.bits.into_iter().max().unwrap_or(8)
     }
 
+    pub fn holds_ids(&self) -> bool {
+        matches!(self.kind, Kind::Uint | Kind::Int) && self.widest() == 32
+    }
+
     fn is_rgb10a2(&self) -> bool {
         (self.kind, self.bits) == (Kind::Unorm, [10, 10, 10, 2])
     }
@@ -74,6 +83,12 @@ impl Texel {
         let whole = matches!(self.kind, Kind::Unorm | Kind::Srgb | Kind::Uint | Kind::Stencil);
         match self.widest() {
             _ if self.is_rgb10a2() => Format::Rgb10a2,
+            _ if self.holds_ids() => match (self.kind, one) {
+                (Kind::Uint, true) => Format::R32u,
+                (Kind::Uint, false) => Format::Rgba32u,
+                (_, true) => Format::R32i,
+                (_, false) => Format::Rgba32i,
+            },
             ..=8 if whole && one => Format::Gray8,
             ..=8 if whole && self.bits[3] == 0 => Format::Rgbx8,
             ..=8 if whole => Format::Rgba8,
@@ -92,9 +107,10 @@ impl Texel {
             _ if self.is_rgb10a2() => (Pass::Pack10, Some(Pass::Unpack10)),
             Kind::Unorm | Kind::Snorm | Kind::Float => (Pass::Copy, Some(Pass::Copy)),
             Kind::Srgb => (Pass::Encode, Some(Pass::Decode)),
-            // A float holds only 24 bits of these, so writing back would change some.
-            Kind::Uint if self.widest() == 32 => (Pass::FromUint(1, opaque), None),
-            Kind::Int if self.widest() == 32 => (Pass::FromInt, None),
+            Kind::Uint | Kind::Int if self.holds_ids() => {
+                let copy = Pass::CopyIds { signed: self.kind == Kind::Int, opaque };
+                (copy, Some(copy))
+            }
             Kind::Uint => (Pass::FromUint(scale, opaque), Some(Pass::ToUint(scale))),
             Kind::Int => (Pass::FromInt, Some(Pass::ToInt)),
             Kind::Depth | Kind::FloatDepth => (Pass::Copy, Some(Pass::ToDepth)),

@@ -169,15 +169,14 @@ impl<'a> Frame<'a> {
 
     /// The address and the length of each plane that is in linear memory.
     pub(crate) fn spans(&self) -> [(u64, u64); 3] {
-        std::array::from_fn(|plane| {
-            let (bytes, rows) = self.format().plane_size(plane, self.desc.width, self.desc.height);
-            match self.planes[plane] {
-                Plane::Pitched { address, pitch } if rows > 0 => {
-                    (address, (pitch * (rows - 1) + bytes) as u64)
-                }
-                Plane::Strided(samples) => samples.span(self.desc.width, self.desc.height),
-                _ => (0, 0),
+        std::array::from_fn(|plane| match self.planes[plane] {
+            Plane::Pitched { address: address @ 1.., pitch } => {
+                let (bytes, rows) =
+                    self.format().plane_size(plane, self.desc.width, self.desc.height);
+                (address, (pitch * rows.saturating_sub(1) + bytes) as u64)
             }
+            Plane::Strided(samples) => samples.span(self.desc.width, self.desc.height),
+            _ => (0, 0),
         })
     }
 }

@@ -226,7 +226,9 @@ impl<'a> Access<'a> {
 
     /// Notes that the pixels in a buffer of ours were made of `source`'s.
     pub fn inherit(&self, source: &Access) {
-        if let Some((usage, consumer)) = self.usage().zip(source.last_consumer()) {
+        if let Some(usage) = self.usage()
+            && let Some(consumer) = source.last_consumer()
+        {
             usage.set_last_consumer(consumer);
         }
     }

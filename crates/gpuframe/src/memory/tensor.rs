@@ -182,6 +182,8 @@ impl Tensor {
             DType::F16 => bytemuck::cast_slice::<u16, half::f16>(&self.to_vec()?).to_f32_vec(),
             DType::Bf16 => bytemuck::cast_slice::<u16, half::bf16>(&self.to_vec()?).to_f32_vec(),
             DType::F32 => self.to_vec()?,
+            DType::U32 => self.to_vec::<u32>()?.into_iter().map(|id| id as f32).collect(),
+            DType::I32 => self.to_vec::<i32>()?.into_iter().map(|id| id as f32).collect(),
         })
     }
 }

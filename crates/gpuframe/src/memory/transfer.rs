@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::pool::Buffer;
-use super::{Access, Contents, Frame, FrameMut, Image, in_order};
+use super::{Access, Contents, Frame, FrameMut, Image, Planes, in_order};
 use crate::device::cuda::Side;
 use crate::error::{during, ensure};
 use crate::{Device, FrameDesc, Result, Stream};
@@ -81,6 +81,43 @@ pub(super) fn zero(stream: &Stream, buffer: &Buffer, len: usize) -> Result<()> {
         None => unsafe { (buffer.address() as *mut u8).write_bytes(0, len) },
     }
     Ok(())
+}
+
+impl Image {
+    /// Queues a copy of the stored rows of `planes` into this image, which is on a GPU.
+    ///
+    /// # Safety
+    /// The planes hold this image's description, and are in order on `stream`.
+    pub(crate) unsafe fn load(&mut self, stream: &Stream, planes: &Planes) -> Result<()> {
+        let own = self.frame();
+        in_order(stream, std::iter::empty(), Some(own.access), || {
+            // SAFETY: the caller's promise for one side, and `in_order` for the other.
+            unsafe { copy_planes(stream, &own.desc, planes, &own.planes) }
+        })
+    }
+
+    /// The reverse of [`load`](Self::load).
+    ///
+    /// # Safety
+    /// As for `load`.
+    pub(crate) unsafe fn store(&self, stream: &Stream, planes: &Planes) -> Result<()> {
+        let own = self.frame();
+        in_order(stream, std::iter::once(own.access), None, || {
+            // SAFETY: as in `load`.
+            unsafe { copy_planes(stream, &own.desc, &own.planes, planes) }
+        })
+    }
+}
+
+/// # Safety
+/// Both sides hold `desc` on the stream's GPU, and are in order on the stream.
+unsafe fn copy_planes(stream: &Stream, desc: &FrameDesc, from: &Planes, to: &Planes) -> Result<()> {
+    let queue = stream.queue().expect("a GPU's stream");
+    (0..desc.format.plane_count()).try_for_each(|plane| {
+        let (row_bytes, rows) = desc.format.plane_size(plane, desc.width, desc.height);
+        // SAFETY: the caller's promise.
+        unsafe { queue.copy(from[plane].side(true), to[plane].side(true), row_bytes, rows) }
+    })
 }
 
 /// Copies stored rows between two host frames of one description.

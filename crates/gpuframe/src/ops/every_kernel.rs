@@ -143,7 +143,7 @@ fn operations(frame: &mut Placed) {
 
 #[test]
 fn every_kernel_runs_from_one_pixel_up() {
-    use Format::{Bgra8, I420, Nv12, P010, R32f, Rgb8};
+    use Format::{Bgra8, I420, Nv12, P010, R32f, R32u, Rgb8};
     use Storage::{Aligned, Arrays, Tight};
     let Some(device) = &need("cuda", Device::cuda(0)) else { return };
     let packed = [(Rgb8, Aligned), (Bgra8, Aligned), (Nv12, Aligned)];
@@ -161,6 +161,9 @@ fn every_kernel_runs_from_one_pixel_up() {
         sources.chunks(1).chain([&sources[..3]]).for_each(|batch| to_tensors(batch, size));
         for kind in packed.into_iter().chain([(Bgra8, Arrays)]) {
             sources[..4].iter().for_each(|source| to_frames(device, source, kind, size));
+        }
+        for storage in [Tight, Arrays] {
+            to_frames(device, &Placed::new(device, (R32u, storage), size), (R32u, storage), size);
         }
         for kind in [(Rgb8, Tight), (Bgra8, Aligned), (Bgra8, Arrays)] {
             operations(&mut Placed::new(device, kind, size));

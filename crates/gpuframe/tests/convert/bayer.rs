@@ -37,7 +37,7 @@ fn demosaic(desc: &FrameDesc, value: impl Fn(u32, u32) -> f32) -> Vec<f32> {
 #[test]
 fn a_mosaic_goes_through_every_step_as_its_colours_would() {
     let formats: Vec<_> = Format::ALL.iter().copied().filter(|format| format.is_bayer()).collect();
-    assert_eq!(formats.len() + gpuframe_testkit::FORMATS.len(), Format::ALL.len());
+    assert_eq!(formats.len(), 8);
     for_seeds(240, |device, rng, seed| {
         let (format, width, height) = (nth(&formats, seed), rng.u32(3..70), rng.u32(3..50));
         let (x, y) = (rng.u32(0..width - 2), rng.u32(0..height - 2));

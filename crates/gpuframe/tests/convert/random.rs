@@ -104,7 +104,10 @@ pub fn steps(rng: &mut Rng, size: (u32, u32)) -> Steps {
 }
 
 pub fn encoding(rng: &mut Rng) -> Encoding {
-    let (dtype, channels) = (pick(rng, DType::ALL), pick(rng, Channels::ALL));
+    let (dtype, channels) = (
+        pick(rng, &[DType::U8, DType::U16, DType::F16, DType::Bf16, DType::F32]),
+        pick(rng, Channels::ALL),
+    );
     let mut encoding = Encoding::plain(dtype, pick(rng, Layout::ALL), channels);
     if dtype.is_float() && rng.bool() {
         let counts = [1, channels.count().min(3), channels.count()];

@@ -1,9 +1,9 @@
 //! What a driver may make of a Direct3D resource's CUDA array.
 
-use gpuframe::{ErrorCode, ops};
+use gpuframe::{Route, ops};
 use gpuframe_testkit::stand_in::{self, status};
 
-use crate::bench::{Bench, assert_fails};
+use crate::bench::Bench;
 use crate::picture::{RGBA8, Texel};
 use crate::rig::{Common, Rig};
 
@@ -29,21 +29,29 @@ pub fn unorm_arrays_with_no_flags_take_the_same_route<R: Rig>(b: &Bench<R>) {
     stand_in::odd_arrays(false);
 }
 
-pub fn an_array_with_no_surface_is_still_read_on_the_gpu<R: Rig>(b: &Bench<R>) {
+/// Reads, writes and edits, with `refuse` in force as each link is made and first used.
+fn assert_written_by_a_copy<R: Rig>(b: &Bench<R>, refuse: impl Fn(bool), reason: &str) {
+    b.each([Common::Rgba8, Common::Multisampled], |common| {
+        let usual = b.common(common, 1).1.route().clone();
+        refuse(true);
+        let (target, mut texture, picture) = b.common(common, 1);
+        texture.edit(ops::invert).unwrap();
+        b.assert_holds(&target, &picture.inverted(), "edited");
+        b.assert_both_ways(&target, &mut texture, &picture.inverted());
+        refuse(false);
+        let route = texture.route();
+        let copies = |route: &Route| route.write.map(|it| (it.gpu_copies, it.host_copies)).unwrap();
+        assert_eq!((route.read, copies(route)), (usual.read, (copies(&usual).0 + 1, 0)));
+        assert!(route.to_string().contains(reason), "{route}");
+    });
+}
+
+pub fn an_array_with_no_surface_goes_both_ways_on_the_gpu<R: Rig>(b: &Bench<R>) {
     if !b.is_scripted() {
         return;
     }
-    stand_in::fail(SURFACE, status::INVALID_VALUE, 0, u32::MAX);
-    b.each([Common::Rgba8, Common::Multisampled], |common| {
-        let (target, mut texture, picture) = b.common(common, 1);
-        b.assert_reads(&mut texture, &picture, "read");
-        assert_eq!(texture.route().read.host_copies, 0);
-        for words in [SURFACE, "allow_host_copy()"] {
-            assert_fails(texture.edit(ops::invert), ErrorCode::ReadOnly, words);
-        }
-        let mut texture = b.noted(b.rig.link(&target, b.options().allow_host_copy()));
-        b.assert_both_ways(&target, &mut texture, &picture);
-        assert_eq!(texture.route().read.host_copies, 2);
-    });
-    stand_in::fail(SURFACE, 0, 0, 0);
+    let fail =
+        |on| stand_in::fail(SURFACE, status::INVALID_VALUE, 0, if on { u32::MAX } else { 0 });
+    assert_written_by_a_copy(b, fail, SURFACE);
+    assert_written_by_a_copy(b, stand_in::refuse_surface_flag, "for surface writes");
 }

@@ -130,7 +130,8 @@ impl<R: Rig> Bench<'_, R> {
     /// Checks that the link reads `picture`.
     #[track_caller]
     pub fn assert_reads(&self, texture: &mut Texture, picture: &Picture, what: &str) {
-        picture.assert_in(&texture.to_tensor(&Picture::spec()).unwrap(), what);
+        let spec = Picture::spec().dtype(picture.texel.dtype());
+        picture.assert_in(&texture.to_tensor(&spec).unwrap(), what);
     }
 
     /// Checks that the API itself finds `picture` in the target.

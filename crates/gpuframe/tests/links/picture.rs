@@ -1,6 +1,8 @@
 //! Pictures made by formula, and how exactly each kind of texel must hold them.
 
-use gpuframe::{Channels, Device, Format, Frame, FrameDesc, Image, Layout, Tensor, TensorSpec};
+use gpuframe::{
+    Channels, DType, Device, Format, Frame, FrameDesc, Image, Layout, Tensor, TensorSpec,
+};
 
 pub type Size = (u32, u32);
 
@@ -37,6 +39,15 @@ impl Texel {
         matches!(self.number, Number::Depth | Number::FloatDepth)
     }
 
+    /// The type that holds every value.
+    pub fn dtype(&self) -> DType {
+        match (self.number, self.bits[0]) {
+            (Number::Uint, 32) => DType::U32,
+            (Number::Int, 32) => DType::I32,
+            _ => DType::F32,
+        }
+    }
+
     /// The stored integer that is lent as 1.0; `None` for floats.
     pub fn unit(&self, channel: usize) -> Option<f64> {
         let top = |bits: u32| 2f64.powi(bits as i32) - 1.0;
@@ -55,13 +66,11 @@ impl Texel {
         let (bits, unit) = (self.bits[channel], self.unit(channel).unwrap_or(1.0));
         let take = |bits: u32| f64::from(noise >> (32 - bits));
         let fraction = |bits: u32| take(bits) / 2f64.powi(bits as i32);
-        // Wider integers are lent as floats, which hold this many bits.
-        let whole = bits.min(24);
         match self.number {
             Number::Unorm | Number::Srgb | Number::Depth => take(bits) / unit,
             Number::Snorm => (take(bits) - unit).min(unit) / unit,
-            Number::Uint => take(whole) / unit,
-            Number::Int => take(whole) - 2f64.powi(whole as i32 - 1),
+            Number::Uint => take(bits) / unit,
+            Number::Int => take(bits) - 2f64.powi(bits as i32 - 1),
             Number::FloatDepth => fraction(24),
             // The channels share an exponent.
             Number::Float if bits == 9 => fraction(9),
@@ -160,14 +169,19 @@ impl Picture {
         samples.map(|value| (value * 255.0).round() as u8).collect()
     }
 
-    /// A float image, which holds every value.
+    /// An image that holds every value.
     pub fn upload(&self, device: &Device) -> Image {
+        let (formats, bits): (_, fn(f64) -> u32) = match self.texel.dtype() {
+            DType::U32 => ([Format::R32u, Format::Rgba32u], |id| id as u32),
+            DType::I32 => ([Format::R32i, Format::Rgba32i], |id| (id as i32).cast_unsigned()),
+            _ => ([Format::R32f, Format::Rgba32f], |value| (value as f32).to_bits()),
+        };
         let (format, channels) =
-            if self.texel.channels() == 1 { (Format::R32f, 1) } else { (Format::Rgba32f, 4) };
+            if self.texel.channels() == 1 { (formats[0], 1) } else { (formats[1], 4) };
         let samples = self.pixels.iter().flat_map(|pixel| &pixel[..channels]);
-        let samples: Vec<_> = samples.map(|&value| value as f32).collect();
+        let bytes: Vec<_> = samples.flat_map(|&value| bits(value).to_le_bytes()).collect();
         let desc = FrameDesc::new(format, self.size.0, self.size.1);
-        device.upload(&Frame::from_host(&samples, desc).unwrap()).unwrap()
+        device.upload(&Frame::from_host(&bytes, desc).unwrap()).unwrap()
     }
 
     /// The spec of the tensors that [`assert_in`](Self::assert_in) takes.
@@ -184,9 +198,13 @@ impl Picture {
     #[track_caller]
     pub fn assert_in_item(&self, tensor: &Tensor, item: usize, what: &str) {
         let size = (tensor.shape()[2] as u32, tensor.shape()[1] as u32);
-        let samples = tensor.to_vec::<f32>().unwrap();
+        let samples: Vec<f64> = match tensor.dtype() {
+            DType::U32 => tensor.to_vec::<u32>().unwrap().into_iter().map(f64::from).collect(),
+            DType::I32 => tensor.to_vec::<i32>().unwrap().into_iter().map(f64::from).collect(),
+            _ => tensor.to_vec::<f32>().unwrap().into_iter().map(f64::from).collect(),
+        };
         let samples = samples.chunks(samples.len() / tensor.shape()[0]).nth(item).unwrap();
-        let pixels = samples.chunks(4).map(|pixel| std::array::from_fn(|c| pixel[c].into()));
+        let pixels = samples.chunks(4).map(|pixel| std::array::from_fn(|c| pixel[c]));
         self.assert_is(&Self { size, texel: self.texel, pixels: pixels.collect() }, what);
     }
 

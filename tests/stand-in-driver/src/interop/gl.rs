@@ -31,7 +31,7 @@ unsafe fn function(name: &str) -> *const c_void {
 
 /// What NVIDIA's driver was seen to register, of the formats that the library offers: each with its
 /// array's format and channels, and the type of its samples.
-const FORMATS: [(u32, u32, u32, u32); 9] = [
+const FORMATS: [(u32, u32, u32, u32); 13] = [
     (gl::R8, format::U8, 1, gl::UNSIGNED_BYTE),
     (gl::R16, format::U16, 1, gl::UNSIGNED_SHORT),
     (gl::R32F, format::F32, 1, gl::FLOAT),
@@ -41,6 +41,10 @@ const FORMATS: [(u32, u32, u32, u32); 9] = [
     (gl::RGBA16, format::U16, 4, gl::UNSIGNED_SHORT),
     (gl::RGBA16F, format::F16, 4, gl::HALF_FLOAT),
     (gl::RGBA32F, format::F32, 4, gl::FLOAT),
+    (gl::R32UI, format::U32, 1, gl::UNSIGNED_INT),
+    (gl::R32I, format::I32, 1, gl::INT),
+    (gl::RGBA32UI, format::U32, 4, gl::UNSIGNED_INT),
+    (gl::RGBA32I, format::I32, 4, gl::INT),
 ];
 
 struct Image {
@@ -101,8 +105,11 @@ pub unsafe fn open(name: u32, target: u32) -> Outcome<Box<dyn Texture>> {
     };
     let (width, height) = (width as usize, height as usize);
     let desc = ArrayDesc { width, height, format, channels, ..Default::default() };
-    let (shape, order) =
-        (Shape { desc, layers, levels }, [gl::RED, gl::RGBA][channels as usize / 4]);
+    let orders = match samples {
+        gl::UNSIGNED_INT | gl::INT => [gl::RED_INTEGER, gl::RGBA_INTEGER],
+        _ => [gl::RED, gl::RGBA],
+    };
+    let (shape, order) = (Shape { desc, layers, levels }, orders[channels as usize / 4]);
     Ok(Box::new(Image { name, target, context, storage: own, shape, transfer: (order, samples) }))
 }
 

@@ -18,7 +18,7 @@ pub use direct3d::*;
 use self::resource::{MapFlags, Resource, Texture};
 use crate::abi::{self, Handle};
 use crate::entry::current_context;
-use crate::fault::{Outcome, misuse, put, require};
+use crate::fault::{Fault, INVALID_VALUE, Outcome, misuse, put, require};
 use crate::ledger::{self, Kind};
 use crate::{controls, lock, new_handle};
 
@@ -53,6 +53,9 @@ unsafe fn register(
         "the register flags {flags:#x} are invalid for Direct3D, as READ_ONLY and WRITE_DISCARD are"
     );
     require!(!controls::adapter_is_foreign(), INVALID_DEVICE, "the resource is on another adapter");
+    if flags & SURFACE_LDST != 0 && controls::refuses_surface_flag() {
+        return Err(Fault::Status(INVALID_VALUE));
+    }
     let pick = |flag, array_flag| if flags & flag == 0 { 0 } else { array_flag };
     let array_flags = pick(SURFACE_LDST, abi::ARRAY_SURFACE_LDST)
         | pick(TEXTURE_GATHER, abi::ARRAY_TEXTURE_GATHER);

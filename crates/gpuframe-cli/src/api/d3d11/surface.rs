@@ -27,6 +27,10 @@ fn storage(format: Format) -> (Format, DXGI_FORMAT) {
         Format::Rgb10a2 => (format, DXGI_FORMAT_R10G10B10A2_UNORM),
         Format::Rgba16f => (format, DXGI_FORMAT_R16G16B16A16_FLOAT),
         Format::Rgba32f => (format, DXGI_FORMAT_R32G32B32A32_FLOAT),
+        Format::R32u => (format, DXGI_FORMAT_R32_UINT),
+        Format::R32i => (format, DXGI_FORMAT_R32_SINT),
+        Format::Rgba32u => (format, DXGI_FORMAT_R32G32B32A32_UINT),
+        Format::Rgba32i => (format, DXGI_FORMAT_R32G32B32A32_SINT),
         _ => (Format::Rgba16, DXGI_FORMAT_R16G16B16A16_UNORM),
     }
 }

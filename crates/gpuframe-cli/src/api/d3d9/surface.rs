@@ -27,7 +27,11 @@ fn storage(format: Format) -> (Format, D3DFORMAT) {
         Format::Rgba8 | Format::Bgra8 => (Format::Bgra8, D3DFMT_A8R8G8B8),
         Format::R32f => (format, D3DFMT_R32F),
         Format::Rgba16f => (format, D3DFMT_A16B16G16R16F),
-        Format::Rgba32f => (format, D3DFMT_A32B32G32R32F),
+        // Direct3D 9 has no integer formats.
+        Format::R32u | Format::R32i => (Format::R32f, D3DFMT_R32F),
+        Format::Rgba32f | Format::Rgba32u | Format::Rgba32i => {
+            (Format::Rgba32f, D3DFMT_A32B32G32R32F)
+        }
         _ => (Format::Rgba16, D3DFMT_A16B16G16R16),
     }
 }

@@ -22,6 +22,10 @@ fn storage(format: Format) -> (Format, [u32; 3]) {
         Format::Rgb10a2 => (format, [RGB10_A2, RGBA, UNSIGNED_INT_2_10_10_10_REV]),
         Format::Rgba16f => (format, [RGBA16F, RGBA, HALF_FLOAT]),
         Format::Rgba32f => (format, [RGBA32F, RGBA, FLOAT]),
+        Format::R32u => (format, [R32UI, RED_INTEGER, UNSIGNED_INT]),
+        Format::R32i => (format, [R32I, RED_INTEGER, INT]),
+        Format::Rgba32u => (format, [RGBA32UI, RGBA_INTEGER, UNSIGNED_INT]),
+        Format::Rgba32i => (format, [RGBA32I, RGBA_INTEGER, INT]),
         _ => (Format::Rgba16, [RGBA16, RGBA, UNSIGNED_SHORT]),
     }
 }

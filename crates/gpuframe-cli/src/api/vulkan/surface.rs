@@ -49,6 +49,10 @@ fn stored(format: Format) -> vk::Format {
         Format::Rgba16 => vk::Format::R16G16B16A16_UNORM,
         Format::Rgba16f => vk::Format::R16G16B16A16_SFLOAT,
         Format::Rgba32f => vk::Format::R32G32B32A32_SFLOAT,
+        Format::R32u => vk::Format::R32_UINT,
+        Format::R32i => vk::Format::R32_SINT,
+        Format::Rgba32u => vk::Format::R32G32B32A32_UINT,
+        Format::Rgba32i => vk::Format::R32G32B32A32_SINT,
         _ => vk::Format::R8G8B8A8_UNORM,
     }
 }

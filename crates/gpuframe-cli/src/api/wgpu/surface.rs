@@ -26,6 +26,10 @@ fn stored(format: Format) -> TextureFormat {
         Format::Rgba16 => TextureFormat::Rgba16Uint,
         Format::Rgba16f => TextureFormat::Rgba16Float,
         Format::Rgba32f => TextureFormat::Rgba32Float,
+        Format::R32u => TextureFormat::R32Uint,
+        Format::R32i => TextureFormat::R32Sint,
+        Format::Rgba32u => TextureFormat::Rgba32Uint,
+        Format::Rgba32i => TextureFormat::Rgba32Sint,
         _ => TextureFormat::Rgba8Unorm,
     }
 }

@@ -5,6 +5,7 @@
 //! pixels that are never sampled.
 
 mod bytes;
+mod ids;
 mod read;
 mod resample;
 mod write;
@@ -14,7 +15,7 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 
-use super::job::{Family, Job, Target, curve, flag};
+use super::job::{Family, Job, Target, curve, flag, sample};
 use super::launch::Launch;
 use super::taps;
 use crate::device::cpu::{Memory, threads};
@@ -28,6 +29,7 @@ type Lines = [Vec<f32>; 4];
 #[derive(Default)]
 struct Scratch {
     band: Lines,
+    ids: ids::Scratch,
     resample: resample::Scratch,
     write: write::Scratch,
 }
@@ -90,7 +92,12 @@ pub(super) fn run<'m>(
         let work =
             Work { family, job, tables: &tables, source: source(item), target, item, output };
         let mut scratch = SCRATCH.take().unwrap_or_default();
-        band(&work, top.max(0)..(top + height).min(y.length), &mut scratch);
+        let rows = top.max(0)..(top + height).min(y.length);
+        if sample::holds_ids(target.sample) {
+            ids::band(&work, rows, &mut scratch.ids);
+        } else {
+            band(&work, rows, &mut scratch);
+        }
         SCRATCH.set(Some(scratch));
     };
     let worth = jobs.iter().map(|job| cost(family, job, &target)).sum::<u64>() / COST_OF_WAKING;

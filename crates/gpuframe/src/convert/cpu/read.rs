@@ -124,6 +124,13 @@ impl Columns {
         }
     }
 
+    /// One channel of the chosen pixels of source row `row`, as it is stored.
+    pub fn load_ids(&self, work: &Work, row: i32, channel: usize, out: &mut [u32]) {
+        let (job, [x, y]) = (work.job, &work.job.axes);
+        let (run, j) = ((x.origin, x.direction, x.length as usize), y.origin + row * y.direction);
+        gather(work, &job.channels[channel], run, j, &self.picked, out, |id: u32| id);
+    }
+
     /// The chosen pixels of stored row `j` of a mosaic.
     #[inline(always)]
     fn demosaic(&mut self, work: &Work, j: i32, lines: &mut Lines) {
@@ -196,6 +203,8 @@ fn load(
         sample::BF16 => {
             gather(work, channel, run, j, picked, out, |v: bf16| v.to_f32() * gain + bias)
         }
+        sample::U32 => gather(work, channel, run, j, picked, out, |v: u32| v as f32 * gain + bias),
+        sample::I32 => gather(work, channel, run, j, picked, out, |v: i32| v as f32 * gain + bias),
         _ => gather(work, channel, run, j, picked, out, |v: f32| v * gain + bias),
     }
 }

@@ -121,7 +121,7 @@ pub(super) fn store(
 
 /// Samples of one channel, from stored indices (`i`, `j`) on in the output's direction.
 #[inline(always)]
-fn lane<'a, T: Pod>(
+pub(super) fn lane<'a, T: Pod>(
     work: &Work<'a>,
     channel: usize,
     (i, j): (i32, i32),

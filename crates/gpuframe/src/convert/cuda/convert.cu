@@ -17,6 +17,8 @@
 
 #if defined(STORE_YUV)
 #include "blocks.cuh"
+#elif defined(STORE_IDS)
+#include "ids.cuh"
 #elif defined(FAMILY_TABLE)
 #include "tile.cuh"
 #elif defined(FAMILY_ACROSS)

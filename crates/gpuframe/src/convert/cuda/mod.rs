@@ -7,7 +7,7 @@ use bytemuck::Zeroable;
 
 pub(super) use paths::Reader;
 
-use super::job::{Family, Job, Parameters, Target, flag};
+use super::job::{Family, Job, Parameters, Target, flag, sample};
 use super::launch::Launch;
 use super::taps;
 use crate::Result;
@@ -84,6 +84,7 @@ fn choose(
         _ => 0,
     };
     match family {
+        _ if sample::holds_ids(target.sample) => (&modules::IDS[0], TILE_THREADS, TILE_THREADS),
         _ if target.has(flag::YUV) => (&modules::YUV[index], TILE_THREADS, TILE_THREADS),
         Family::Linear if target.has(flag::ARRAY) && jobs.iter().all(paths::grows) => {
             strips(&modules::SURFACE_GROW[usize::from(are_floats)], Strips::TALLER)
@@ -154,7 +155,7 @@ mod tests {
         let (to, steps, tone) = (pixels(to, size), Steps { filter, ..Steps::NONE }, Tone::NONE);
         let from: Vec<_> = from.iter().map(|&format| pixels(format, (48, 24))).collect();
         let placed = Placement::whole(size);
-        let job = |&from| plan::job(from, &to, placed, &steps, &Recolor::NONE, tone);
+        let job = |&from| plan::job(from, &to, placed, &steps, &Recolor::NONE, tone).unwrap();
         let (jobs, families): (Vec<_>, Vec<_>) = from.iter().map(job).unzip();
         let sources = Sources::one(&from[0], &to, (placed, &steps), tone, false);
         let target = plan::target(to, sources, steps.pad, tone, &Recolor::NONE);

@@ -60,6 +60,7 @@ pub(super) static SURFACE_POINT_FLOATS: [Module; 1] = modules!("surface-point-fl
 /// For any reader, and for floats.
 pub(super) static SURFACE_GROW: [Module; 2] = modules!("surface-grow-any", "surface-grow-floats");
 pub(super) static YUV: [Module; 2] = modules!("yuv-point-any", "yuv-linear-any");
+pub(super) static IDS: [Module; 1] = modules!("ids-table-any");
 /// For bytes, words and NV12.
 pub(super) static DOWN: [Module; 3] =
     modules!("memory-down-bytes", "memory-down-words", "memory-down-nv12");
@@ -86,6 +87,7 @@ pub(in crate::convert) fn all() -> impl Iterator<Item = (super::Family, &'static
         (Point, &SURFACE_POINT_FLOATS),
         (Linear, &GROW),
         (Linear, &SURFACE_GROW),
+        (Table, &IDS),
         (Table, &DOWN),
         (Table, &ACROSS),
     ];

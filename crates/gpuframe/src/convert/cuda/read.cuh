@@ -23,7 +23,9 @@ INLINE float4 fetch(u64 texture, int x, int y) {
 
 INLINE float component(float4 t, int index) { return index & 2 ? (index & 1 ? t.w : t.z) : (index & 1 ? t.y : t.x); }
 
-INLINE int log2_sample_bytes() { return job.sample == U8 ? 0 : job.sample == F32 ? 2 : 1; }
+INLINE int log2_sample_bytes() { return job.sample == U8 ? 0 : job.sample >= F32 ? 2 : 1; }
+
+INLINE bool reads_ids() { return job.sample == U32 || job.sample == I32; }
 
 INLINE float4 to_unit(float4 p) {
     p = scale(job.matrix, p);
@@ -333,6 +335,12 @@ INLINE float4 load_word(int i, int j) {
     return {one(0), one(1), one(2), one(3)};
 }
 
+// IDs are loaded as the bits of floats.
+INLINE float4 numbers(float4 bits) {
+    auto one = [](float id) { return job.sample == U32 ? (float)__float_as_uint(id) : (float)__float_as_int(id); };
+    return {one(bits.x), one(bits.y), one(bits.z), one(bits.w)};
+}
+
 INLINE float bend(float v) {
     v = __saturatef(v);
     if (v == 1.0f) return v;
@@ -350,13 +358,14 @@ __device__ __noinline__ float4 pixel(int i, int j) {
     } else if (job.flags & BAYER) {
         p = to_unit(array ? load_bayer<IN_TEXTURE>(i, j) : job.sample == U8 ? load_bayer<U8>(i, j) : load_bayer<U16>(i, j));
     } else {
-        p = to_unit(job.sample >= WORD8  ? load_word(i, j)
-                    : array              ? load_rgb<IN_TEXTURE>(i, j)
-                    : job.sample == U8   ? load_rgb<U8>(i, j)
-                    : job.sample == U16  ? load_rgb<U16>(i, j)
-                    : job.sample == F16  ? load_rgb<F16>(i, j)
-                    : job.sample == BF16 ? load_rgb<BF16>(i, j)
-                                         : load_rgb<F32>(i, j));
+        p = job.sample >= WORD8  ? load_word(i, j)
+            : array              ? load_rgb<IN_TEXTURE>(i, j)
+            : job.sample == U8   ? load_rgb<U8>(i, j)
+            : job.sample == U16  ? load_rgb<U16>(i, j)
+            : job.sample == F16  ? load_rgb<F16>(i, j)
+            : job.sample == BF16 ? load_rgb<BF16>(i, j)
+                                 : load_rgb<F32>(i, j);
+        p = to_unit(reads_ids() ? numbers(p) : p);
     }
     if (job.curve == NO_CURVE) return p;
     if (job.curve != WEIGHED) p = {bend(p.x), bend(p.y), bend(p.z), p.w};

@@ -6,8 +6,14 @@ use crate::error::bail;
 use crate::{DType, FrameDesc, Result};
 
 /// `CUarray_format`s.
-const FORMATS: [(u32, DType); 4] =
-    [(0x01, DType::U8), (0x02, DType::U16), (0x10, DType::F16), (0x20, DType::F32)];
+const FORMATS: [(u32, DType); 6] = [
+    (0x01, DType::U8),
+    (0x02, DType::U16),
+    (0x03, DType::U32),
+    (0x0A, DType::I32),
+    (0x10, DType::F16),
+    (0x20, DType::F32),
+];
 
 impl ArrayDesc {
     /// A writable array with one pixel of `desc` to an element, if its format fits one.
@@ -80,7 +86,7 @@ impl ArrayView {
             bail!(
                 WrongType,
                 "the CUDA array has format {format:#x} and depth {depth}; give a 2D array of u8, \
-                 u16, f16 or f32"
+                 u16, u32, i32, f16 or f32"
             );
         };
         let resource = ResourceDesc { array, ..Default::default() };

@@ -16,6 +16,8 @@ pub(crate) struct Registration {
     level: u32,
     /// One for each layer that has been asked for.
     views: Vec<Option<ArrayView>>,
+    /// Cleared where it was registered with no flag for surfaces.
+    pub allows_surfaces: bool,
     /// Stays set if a loan could not end, as when its GL context was no longer current.
     pub is_mapped: bool,
     /// Maps order each stream after the one before, so the last stands for all.
@@ -44,6 +46,7 @@ impl Registration {
             layer,
             level,
             views: Vec::new(),
+            allows_surfaces: true,
             is_mapped: false,
             last_user: None,
             outdated: VecDeque::new(),
@@ -84,7 +87,9 @@ impl Registration {
                 let mut view = unsafe { ArrayView::to_read(self.gpu, array)? };
                 // Its flags need not show that it was registered for surfaces. Only a write needs
                 // one, and asks again.
-                let _ = view.add_surface();
+                if self.allows_surfaces {
+                    let _ = view.add_surface();
+                }
                 view
             }
         };

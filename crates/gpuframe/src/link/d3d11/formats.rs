@@ -116,6 +116,10 @@ impl Storage {
             (_, lent @ Format::Rgba16) => (lent, DXGI_FORMAT_R16G16B16A16_UNORM),
             (_, lent @ Format::Rgba16f) => (lent, DXGI_FORMAT_R16G16B16A16_FLOAT),
             (_, lent @ Format::Rgba32f) => (lent, DXGI_FORMAT_R32G32B32A32_FLOAT),
+            (_, lent @ Format::R32u) => (lent, DXGI_FORMAT_R32_UINT),
+            (_, lent @ Format::R32i) => (lent, DXGI_FORMAT_R32_SINT),
+            (_, lent @ Format::Rgba32u) => (lent, DXGI_FORMAT_R32G32B32A32_UINT),
+            (_, lent @ Format::Rgba32i) => (lent, DXGI_FORMAT_R32G32B32A32_SINT),
             (_, lent) => (lent, DXGI_FORMAT_R8G8B8A8_UNORM),
         };
         let same_values = !texel.is_depth()
@@ -179,8 +183,11 @@ fn settle(
     let of = |kind| typed.clone().find(|member| member.1.kind == kind);
     let depth = of(Kind::Depth).or(of(Kind::FloatDepth));
     let (float, fraction) = (of(Kind::Float), of(Kind::Unorm));
+    let ids = |kind| of(kind).filter(|member| member.1.holds_ids());
     let chosen = match (float, fraction, declared.and_then(Format::dtype)) {
         _ if depth_bound && depth.is_some() => depth,
+        (.., Some(DType::U32)) if ids(Kind::Uint).is_some() => ids(Kind::Uint),
+        (.., Some(DType::I32)) if ids(Kind::Int).is_some() => ids(Kind::Int),
         (None, ..) => fraction.or(depth),
         (Some(_), None, None) if of(Kind::Uint).is_none() => float,
         (_, _, Some(dtype)) if dtype.is_float() => float,
@@ -188,8 +195,9 @@ fn settle(
         _ => None,
     };
     let Some(chosen) = chosen else {
-        let names = [(float, "floats"), (fraction, "fractions")].into_iter();
-        let names: Vec<_> = names
+        let choices = [(float, "floats"), (fraction, "fractions"), (ids(Kind::Uint), "IDs")];
+        let names: Vec<_> = choices
+            .into_iter()
             .filter_map(|(member, what)| {
                 Some(format!("Format::{:?} for {what}", member?.1.lent(false)))
             })

@@ -159,7 +159,7 @@ impl Link for D3d11Link {
         loop {
             self.replan(refusal.take())?;
             let plan = self.plan.as_mut().expect("just made");
-            match plan.prove(&self.options) {
+            match plan.prove() {
                 Err(error) if is_refusal(error.code()) && plan.planes.is_empty() => {
                     self.barred =
                         Some(format!("the texture itself was refused: {}", error.message()));

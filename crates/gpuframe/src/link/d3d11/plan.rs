@@ -155,9 +155,9 @@ impl Plan {
 
     /// Has CUDA map what is registered, unless it has before. Linking cannot try, since a map uses
     /// the immediate context.
-    pub fn prove(&mut self, options: &LinkOptions) -> Result<()> {
+    pub fn prove(&mut self) -> Result<()> {
         if !self.proven {
-            prove(&mut self.carrier, self.planes.is_empty() || options.host_copy)?;
+            prove(&mut self.carrier)?;
         }
         self.proven = true;
         Ok(())
@@ -231,7 +231,6 @@ impl Plan {
         if self.storage.as_lent && !shape.is_multisampled() {
             return Ok(Back::Copy);
         }
-        ensure!(texel.passes().1.is_some(), ReadOnly, "floats would round its 32-bit integers");
         let packed = shape.format == DXGI_FORMAT_YUY2;
         if !packed
             && shape.binds(if texel.is_depth() {

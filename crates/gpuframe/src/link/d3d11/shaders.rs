@@ -51,6 +51,10 @@ fn pixel_shader(pass: Pass, dimension: usize) -> String {
         Pass::ToUint(scale) => ("float4", "uint4", format!("return (uint4)round(saturate(v) * {scale}.0);")),
         Pass::FromInt => ("int4", "float4", "return v;".into()),
         Pass::ToInt => ("float4", "int4", "return (int4)round(v);".into()),
+        Pass::CopyIds { signed, opaque } => {
+            let kind = if signed { "int4" } else { "uint4" };
+            (kind, kind, if opaque { format!("return {kind}(texel.rgb, 1);") } else { "return texel;".into() })
+        }
         Pass::ToDepth => ("float4", "float", "return v.r;".into()),
         Pass::ToChangedDepth => ("float4", "float", "if (v.r == original.Load(int3(p, 0)).r) discard;
             return v.r;".into()),
@@ -67,7 +71,8 @@ fn pixel_shader(pass: Pass, dimension: usize) -> String {
          Texture2D<float4> original : register(t1);
          {output} main(float4 position : SV_Position) : {semantic} {{
              int2 p = (int2)position.xy;
-             float4 v = (float4)source.Load({at});
+             {input} texel = source.Load({at});
+             float4 v = (float4)texel;
              {body}
          }}"
     )

@@ -158,7 +158,7 @@ impl Plan {
         let route =
             Route::new("d3d9", device, !to_cuda, (private.is_some().into(), writes), reasons);
         let mut carrier = Carrier::new(desc, route, registrations);
-        prove(&mut carrier, options.host_copy)?;
+        prove(&mut carrier)?;
         Ok(Self { carrier, shape, private, staging })
     }
 

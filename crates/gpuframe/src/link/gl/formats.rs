@@ -70,6 +70,10 @@ impl Lent {
             Format::Rgba16 => (RGBA16, (RGBA, UNSIGNED_SHORT)),
             Format::Rgba16f => (RGBA16F, (RGBA, HALF_FLOAT)),
             Format::Rgba32f => (RGBA32F, (RGBA, FLOAT)),
+            Format::R32u => (R32UI, (RED_INTEGER, UNSIGNED_INT)),
+            Format::R32i => (R32I, (RED_INTEGER, INT)),
+            Format::Rgba32u => (RGBA32UI, (RGBA_INTEGER, UNSIGNED_INT)),
+            Format::Rgba32i => (RGBA32I, (RGBA_INTEGER, INT)),
             _ => (RGBA8, (RGBA, UNSIGNED_BYTE)),
         };
         Self { format, internal, transfer }

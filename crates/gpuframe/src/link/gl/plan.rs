@@ -238,8 +238,9 @@ impl GlLink {
                 storage.sized
             );
             let twin = drawn.twin.insert(Private::new(gl, Shape::private(storage, size, 1))?);
-            // An integer twin could be lent, but not sampled by the pass that draws it back.
-            let plain = Storage { plain: storage.kind != Kind::Uint, ..storage };
+            // A twin of narrow integers could be lent, but not sampled by the pass that draws it back.
+            let is_narrow_integer = storage.kind == Kind::Uint && !narrow.format.holds_ids();
+            let plain = Storage { plain: !is_narrow_integer, ..storage };
             if layers == 1 && plain.is_as_lent(narrow, to_cuda) {
                 let offered = self.offer(&twin.surface, narrow, to_cuda);
                 if let Some(offer) = attempt(offered, "a copy in its own format", reasons)? {

@@ -24,6 +24,7 @@ impl Gl {
         bound.is_complete()
             && (!self.es
                 || matches!(lent.transfer, (glow::RGBA, glow::UNSIGNED_BYTE | glow::FLOAT))
+                || lent.transfer.0 == glow::RGBA_INTEGER
                 || lent.transfer
                     == (
                         get(glow::IMPLEMENTATION_COLOR_READ_FORMAT),

@@ -25,6 +25,11 @@ impl Pass {
             Self::ToUint(scale) => ("", "u", format!("result = uvec4(round(clamp(v, 0.0, 1.0) * {scale}.0));")),
             Self::FromInt => ("i", "", "result = v;".into()),
             Self::ToInt => ("", "i", "result = ivec4(round(v));".into()),
+            Self::CopyIds { signed, opaque } => {
+                let kind = if signed { "i" } else { "u" };
+                let alpha = if opaque { format!("result.a = {kind}vec4(1).a;") } else { String::new() };
+                (kind, kind, format!("result = texel; {alpha}"))
+            }
             Self::ToDepth => ("", "", "result = v; gl_FragDepth = v.r;".into()),
             Self::ToChangedDepth => ("", "", "result = v; gl_FragDepth = v.r;
                 if (v.r == texelFetch(original, ivec2(gl_FragCoord.xy), 0).r) discard;".into()),
@@ -34,7 +39,8 @@ impl Pass {
              uniform highp sampler2D original;
              layout(location = 0) out {output}vec4 result;
              void main() {{
-                 vec4 v = vec4(texelFetch(source, ivec2(gl_FragCoord.xy), 0));
+                 {input}vec4 texel = texelFetch(source, ivec2(gl_FragCoord.xy), 0);
+                 vec4 v = vec4(texel);
                  {body}
              }}"
         )

@@ -120,13 +120,16 @@ impl Storage {
             Format::Rgba8 | Format::Bgra8 => texel.bits == BYTES[3],
             Format::Rgb10a2 => format == F::A2B10G10R10_UNORM_PACK32,
             Format::Rgba16 | Format::Rgba16f => texel.bits == SHORTS[3],
-            Format::R32f => texel.bits[0] == 32,
-            Format::Rgba32f => texel.bits == WORDS[3],
+            Format::R32f | Format::R32u | Format::R32i => texel.bits[0] == 32,
+            Format::Rgba32f | Format::Rgba32u | Format::Rgba32i => texel.bits == WORDS[3],
             _ => false,
         };
         let float = matches!(texel.kind, Kind::Float | Kind::FloatDepth);
-        let same_kind =
-            if lent.dtype().is_some_and(crate::DType::is_float) { float } else { whole };
+        let same_kind = if lent.dtype().is_some_and(crate::DType::is_float) {
+            float
+        } else {
+            whole || texel.holds_ids()
+        };
         Ok(Self { format, texel, lent, as_lent: same_bits && same_kind })
     }
 

@@ -60,7 +60,14 @@ struct Job {
 impl Job {
     fn new(part: &Part, rows: &Rows) -> Self {
         let (texel, format) = (part.storage.texel, rows.format);
-        let types = [DType::U8, DType::U16, DType::F16, DType::F32].map(Some);
+        let sample_type = match format.dtype() {
+            Some(DType::U8) => 0,
+            Some(DType::U16) => 1,
+            Some(DType::F16 | DType::Bf16) => 2,
+            Some(DType::F32) => 3,
+            None => 4,
+            Some(DType::U32 | DType::I32) => 5,
+        };
         let flags = [
             format.is_gray(),
             format == Format::Bgra8,
@@ -74,7 +81,7 @@ impl Job {
             samples: if numbers(part) == 0 && !texel.is_depth() { part.desc.samples } else { 1 },
             pitch: (rows.planes[0].pitch / 4) as u32,
             original: (rows.original.unwrap_or(0) / 4) as u32,
-            sample_type: types.iter().position(|&it| it == format.dtype()).unwrap_or(4) as u32,
+            sample_type,
             flags: flags.iter().rev().fold(0, |flags, &flag| flags << 1 | u32::from(flag)),
             unit: match texel.passes().0 {
                 texel::Pass::FromUint(unit, _) => unit as f32,

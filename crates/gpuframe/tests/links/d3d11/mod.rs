@@ -23,7 +23,7 @@ type Bench<'a> = crate::bench::Bench<'a, D3d>;
 crate::conformance::suite!(D3d);
 crate::conformance::stamp! { D3d, arrays:
     shared unorm_arrays_with_no_flags_take_the_same_route,
-    shared an_array_with_no_surface_is_still_read_on_the_gpu,
+    shared an_array_with_no_surface_goes_both_ways_on_the_gpu,
 }
 crate::conformance::stamp! { D3d, faults:
     alone any_call_may_fail_and_nothing_is_left_behind,

@@ -68,7 +68,8 @@ pub fn a_refused_texture_falls_back_and_says_why(b: &Bench) {
         return;
     }
     b.each([REGISTER, MAP, "cuGraphicsSubResourceGetMappedArray"], |call| {
-        stand_in::fail(call, status::UNKNOWN, 0, 1);
+        // A registration is tried with a flag, and then without.
+        stand_in::fail(call, status::UNKNOWN, 0, if call == REGISTER { 2 } else { 1 });
         let (target, mut texture, picture) = b.common(Common::Rgba8, 1);
         b.assert_both_ways(&target, &mut texture, &picture);
         let route = texture.route();

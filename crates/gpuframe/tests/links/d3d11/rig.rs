@@ -237,10 +237,7 @@ impl Rig for D3d {
     }
 
     fn is_writable(&self, target: &Target) -> bool {
-        let Kind(Dxgi { texel, .. }, place) = target.kind;
-        // A float cannot hold 32-bit integers.
-        let wide = texel.bits[0] == 32 && matches!(texel.number, Number::Uint | Number::Int);
-        !wide && place != Place::Immutable
+        target.kind.1 != Place::Immutable
     }
 
     fn make_blank(&self, kind: Kind, size: Size) -> Target {

@@ -86,7 +86,7 @@ pub fn a_refused_registration_falls_back_and_says_why(b: &Bench) {
         return;
     }
     b.each([Sort::TargetTexture, Sort::Offscreen, Sort::PlainTexture], |sort| {
-        stand_in::fail("cuGraphicsD3D9RegisterResource", stand_in::status::UNKNOWN, 0, 1);
+        stand_in::fail("cuGraphicsD3D9RegisterResource", stand_in::status::UNKNOWN, 0, 2);
         let (target, mut texture, picture) = b.linked((sort, BGRA), 1);
         let route = texture.route();
         assert_eq!((route.read.gpu_copies, route.read.host_copies), (1, 0));

@@ -191,8 +191,10 @@ impl<P: Platform> Rig for GlRig<P> {
         let mut kinds: Vec<_> =
             self.formats().map(|format| Kind(format, Place::Stored(TEXTURE_2D))).collect();
         kinds.extend(places.iter().flat_map(|&place| drawn.map(|id| Kind(sized(id), place))));
-        kinds.extend([RGBA8UI, R16UI, RG16I].map(|id| Kind(sized(id), Place::Renderbuffer(0))));
-        let copied = [R8, RGB8, RGBA8, SRGB8_ALPHA8, RGBA8UI, R16UI, R32F, RGBA16F, RGBA32F];
+        kinds.extend(
+            [RGBA8UI, R16UI, RG16I, R32UI, RG32I].map(|id| Kind(sized(id), Place::Renderbuffer(0))),
+        );
+        let copied = [R8, RGB8, RGBA8, SRGB8_ALPHA8, RGBA8UI, R16UI, R32UI, R32F, RGBA16F, RGBA32F];
         kinds.extend(copied.map(|id| Kind(sized(id), Place::Mutable)));
         kinds.extend([RGBA8, DEPTH_COMPONENT24].map(|id| Kind(sized(id), Place::Window)));
         kinds
@@ -224,9 +226,8 @@ impl<P: Platform> Rig for GlRig<P> {
     }
 
     fn is_writable(&self, image: &Image) -> bool {
-        // A float cannot hold 32-bit integers, and no shader writes a stencil.
-        let wide = image.format.texel.bits[0] == 32 && image.format.is_integer();
-        !wide && image.format.id != STENCIL_INDEX8 && self.is_drawable(image)
+        // No shader writes a stencil.
+        image.format.id != STENCIL_INDEX8 && self.is_drawable(image)
     }
 
     fn make_blank(&self, kind: Kind, size: Size) -> Image {

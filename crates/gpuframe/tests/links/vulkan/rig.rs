@@ -116,7 +116,7 @@ fn is_plain(kind: Kind) -> bool {
     let fits = match bits {
         [8, 0, 0, 0] | [16, 0, 0, 0] | [8, 8, 8, 8] => whole,
         [16, 16, 16, 16] => whole || number == Number::Float,
-        [32, 0, 0, 0] | [32, 32, 32, 32] => number == Number::Float,
+        [32, 0, 0, 0] | [32, 32, 32, 32] => true,
         _ => kind.format == F::A2B10G10R10_UNORM_PACK32,
     };
     fits && kind.samples == 1 && aspects(kind.format) == vk::ImageAspectFlags::COLOR
@@ -197,11 +197,8 @@ impl<const SHARED: bool> Rig for VulkanRig<SHARED> {
     }
 
     fn is_writable(&self, Target { kind, .. }: &Target) -> bool {
-        let Texel { number, bits } = self.texel(*kind);
         let drawn = Feature::COLOR_ATTACHMENT | Feature::DEPTH_STENCIL_ATTACHMENT;
-        let lossy = matches!(number, Number::Uint | Number::Int) && bits[0] == 32;
-        kind.told.is_none()
-            && (is_plain(*kind) || (self.gpu.features(kind.format).intersects(drawn) && !lossy))
+        kind.told.is_none() && (is_plain(*kind) || self.gpu.features(kind.format).intersects(drawn))
     }
 
     fn make_blank(&self, kind: Kind, size: Size) -> Target {

@@ -18,6 +18,13 @@ vec4 load(uint at) {
 
 void main() {
     ivec2 at = ivec2(gl_FragCoord.xy);
+#ifdef WHOLE
+    if (job.type == IDS) {
+        uint first = has(GREY) ? at.y * job.pitch + at.x : place(at.x, at.y);
+        result = has(GREY) ? COLOUR(words[first], 0, 0, 1) : COLOUR(words[first], words[first + 1], words[first + 2], words[first + 3]);
+        return;
+    }
+#endif
 #ifdef COLOUR
     vec4 value = load(place(has(GREY) ? at.x / 4 : at.x, at.y));
     if (has(GREY)) value = vec4(value[at.x % 4], 0, 0, 1);

@@ -38,10 +38,28 @@ void store(uint at, vec4 value) {
     }
 }
 
+#ifdef WHOLE
+// A float would merge large IDs.
+void copy_ids(int x, int y, uint to) {
+    for (int index = 0; index < 4; index++) {
+        ivec3 at = ivec3(has(GREY) ? min(x + index, job.size.x - 1) : x, y, job.slice);
+        uvec4 ids = uvec4(texelFetch(image, at.AXES, 0));
+        if (has(OPAQUE)) ids.a = 1;
+        words[to + index] = ids[has(GREY) ? 0 : index];
+    }
+}
+#endif
+
 void main() {
     int group = int(gl_GlobalInvocationID.x), y = int(gl_GlobalInvocationID.y);
     int x = has(GREY) ? 4 * group : group;
     if (x >= job.size.x || y >= job.size.y) return;
+#ifdef WHOLE
+    if (job.type == IDS) {
+        copy_ids(x, y, place(group, y));
+        return;
+    }
+#endif
     vec4 value = fetch(x, y);
     if (has(GREY)) {
         for (int index = 1; index < 4; index++) value[index] = fetch(x + index, y).r;
