@@ -92,7 +92,7 @@ impl Batch {
         stream: Option<&Object>,
         options: Option<&Keywords>,
     ) -> Result<Bound<'py, Tensor>> {
-        let mut pictures = Pictures::Batch(self.held(py)?);
+        let mut pictures = Pictures::Batch(self.held(py)?.into());
         convert::to_tensor(py, &mut pictures, out, stream, TensorOptions::new(options)?)
     }
 

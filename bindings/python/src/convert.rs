@@ -185,7 +185,8 @@ pub fn copy_from(
         // One context lends once at a time, and the two may not share one.
         if let (Input::One(Target::Texture(..)), Target::Texture(..)) = (&input, target) {
             let raw = ImageSpec::new().transfer(gpuframe::Transfer::Raw);
-            input = Input::of_frame(input.read_one(stream, |frame| frame.to_image(raw))?.into());
+            let snapshot = input.read_one(stream, |frame| frame.to_image(raw))?;
+            input = Input::of_frame(held::HeldFrame::from(snapshot).into());
         }
         if let Target::Frame(frame) = target {
             input.set_apart(&frame.footprint()?)?;

@@ -25,7 +25,8 @@ use crate::values::{self, Handle, Object, named};
 /// A view of pixels: an array's, an image's, a capture's or a lent texture's. See `frame()`.
 #[pyclass(frozen, subclass, extends = Array, module = "gpuframe")]
 pub struct Frame {
-    held: HeldFrame,
+    /// Behind a pointer, so that a call passes it on without copying it.
+    held: Arc<HeldFrame>,
     lender: Lender,
 }
 
@@ -63,7 +64,8 @@ pub fn view_as_frame<'py>(
         None => [Foreign::new(array, stream)?].into(),
     };
     let held = frame_of(&arrays, format, size.map(values::size).transpose()?, &told)?;
-    let mut made = Frame { held, lender: Lender::of_all(arrays.iter().map(|array| &array.lender)) };
+    let lender = Lender::of_all(arrays.iter().map(|array| &array.lender));
+    let mut made = Frame { held: held.into(), lender };
     if copy == Some(true) {
         let held = made.held(py)?;
         made = Frame::from(HeldFrame::from(py.detach(|| copy_of(&held))?));
@@ -89,7 +91,7 @@ pub fn copy_of(held: &HeldFrame) -> gpuframe::Result<gpuframe::Image> {
 
 impl From<HeldFrame> for Frame {
     fn from(held: HeldFrame) -> Self {
-        Self { held, lender: Lender::default() }
+        Self { held: held.into(), lender: Lender::default() }
     }
 }
 
@@ -99,10 +101,10 @@ impl Frame {
     }
 
     /// A frame, or an array as `frame()` takes it with nothing told; for a conversion.
-    pub fn of(value: &Object) -> Result<HeldFrame> {
+    pub fn of(value: &Object) -> Result<Arc<HeldFrame>> {
         match value.cast::<Self>() {
-            Ok(frame) => frame.get().in_place(value.py()),
-            Err(_) => Self::of_array(Foreign::new(value, None)?),
+            Ok(frame) => frame.get().shared(value.py()),
+            Err(_) => Self::of_array(Foreign::new(value, None)?).map(Arc::new),
         }
     }
 
@@ -133,9 +135,14 @@ impl Frame {
 
     /// The pixels where they are, for a conversion that is made now.
     pub fn in_place(&self, py: Python) -> Result<HeldFrame> {
+        self.shared(py).map(Arc::unwrap_or_clone)
+    }
+
+    /// As [`in_place`](Self::in_place), with no copy of the description.
+    pub fn shared(&self, py: Python) -> Result<Arc<HeldFrame>> {
         match self.lender.follow(py, self.held.device())? {
             // SAFETY: the frame is borrowed, and its library now works on this stream.
-            Some(home) => Ok(unsafe { self.held.with_home(&home)? }),
+            Some(home) => Ok(unsafe { self.held.with_home(&home)? }.into()),
             None => Ok(self.held.clone()),
         }
     }
@@ -145,7 +152,7 @@ impl Frame {
         py: Python<'py>,
         held: gpuframe::Result<HeldFrame>,
     ) -> Result<Bound<'py, Self>> {
-        Ok(Bound::new(py, Self { held: held?, lender: self.lender.clone() }.init())?)
+        Ok(Bound::new(py, Self { held: held?.into(), lender: self.lender.clone() }.init())?)
     }
 }
 
@@ -348,7 +355,7 @@ impl Frame {
         }
         set!(size, fit, filter, pad, crop, rotate, flip, transfer, nearest_chroma);
         set!(dtype, layout, channels, mean, std, tiles);
-        let mut pictures = Pictures::Frames(Input::of_frame(self.in_place(py)?));
+        let mut pictures = Pictures::Frames(Input::of_frame(self.shared(py)?));
         convert::to_tensor(py, &mut pictures, out, stream, options)
     }
 
@@ -364,26 +371,23 @@ impl Frame {
         stream: Option<&Object>,
         options: Option<&Keywords>,
     ) -> Result<Bound<'py, Image>> {
-        convert::to_image(
-            py,
-            &mut Input::of_frame(self.in_place(py)?),
-            format,
-            out,
-            stream,
-            options,
-        )
+        convert::to_image(py, &mut Input::of_frame(self.shared(py)?), format, out, stream, options)
     }
 
     /// Fills this frame with a frame, a texture or an array, converted and fitted to suit.
     #[pyo3(signature = (source, **options))]
     fn copy_from(&self, source: &Object, options: Option<&Keywords>) -> Result<Transform> {
-        convert::copy_from(&Target::Frame(self.for_writing(source.py())?), source, options)
+        convert::copy_from(&Target::Frame(self.for_writing(source.py())?.into()), source, options)
     }
 
     /// Writes back a tensor that was made with these options: see `Convert.run_back`.
     #[pyo3(signature = (tensor, **options))]
     fn copy_from_tensor(&self, tensor: &Object, options: Option<&Keywords>) -> Result<()> {
-        convert::copy_from_tensor(&Target::Frame(self.for_writing(tensor.py())?), tensor, options)
+        convert::copy_from_tensor(
+            &Target::Frame(self.for_writing(tensor.py())?.into()),
+            tensor,
+            options,
+        )
     }
 
     /// Copies a host frame to a GPU, by default the first. Its memory is finished with on return.

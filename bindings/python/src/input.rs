@@ -1,5 +1,7 @@
 //! What a conversion reads, and what it or an operation changes.
 
+use std::sync::Arc;
+
 use gpuframe::held::{self, Exclusive, Footprint, HeldBatch, HeldFrame, Loan, Mode};
 use gpuframe::{Device, FrameMut, Stream};
 use pyo3::prelude::*;
@@ -15,10 +17,9 @@ use crate::stream;
 use crate::values::Object;
 
 /// One picture to read or write.
-#[allow(clippy::large_enum_variant, reason = "a conversion must not allocate")]
 pub enum Target {
     /// It may be strided, which only conversions take.
-    Frame(HeldFrame),
+    Frame(Arc<HeldFrame>),
     Texture(Exclusive<gpuframe::Texture>, Device),
 }
 
@@ -35,7 +36,7 @@ impl Target {
     pub fn to_write(value: &Object) -> Result<Self> {
         match value.cast::<Texture>() {
             Ok(texture) => Ok(texture.get().target()),
-            Err(_) => Frame::to_write(value, None).map(Self::Frame),
+            Err(_) => Ok(Self::Frame(Frame::to_write(value, None)?.into())),
         }
     }
 
@@ -71,15 +72,14 @@ impl Target {
 }
 
 /// The frames of one conversion.
-#[allow(clippy::large_enum_variant, reason = "a conversion must not allocate")]
 pub enum Input {
     One(Target),
     Many(Vec<Target>),
-    Set(gpuframe::FrameSet, Device),
+    Set(Box<gpuframe::FrameSet>, Device),
 }
 
 impl Input {
-    pub fn of_frame(frame: HeldFrame) -> Self {
+    pub fn of_frame(frame: Arc<HeldFrame>) -> Self {
         Self::One(Target::Frame(frame))
     }
 
@@ -107,7 +107,7 @@ impl Input {
             if let Target::Frame(frame) = each
                 && let Some(copy) = frame.apart_from(target)?
             {
-                *frame = copy;
+                *frame = copy.into();
             }
         }
         Ok(())
@@ -159,7 +159,7 @@ impl Input {
             let mut lent =
                 loan.iter().flat_map(|loan| (0..).map(|index| loan.frames_of(index..index + 1)));
             let frames = all.iter().flat_map(|it| match it {
-                Target::Frame(frame) => std::slice::from_ref(frame),
+                Target::Frame(frame) => std::slice::from_ref(&**frame),
                 Target::Texture(..) => lent.next().unwrap_or_default(),
             });
             let readings = frames.map(HeldFrame::read).collect::<gpuframe::Result<Vec<_>>>()?;
@@ -182,10 +182,9 @@ impl Input {
 }
 
 /// What a tensor can be made of.
-#[allow(clippy::large_enum_variant, reason = "a conversion must not allocate")]
 pub enum Pictures {
     Frames(Input),
-    Batch(HeldBatch),
+    Batch(Box<HeldBatch>),
 }
 
 impl Pictures {
@@ -194,7 +193,7 @@ impl Pictures {
         if value.is_instance_of::<Frame>() || value.is_instance_of::<Texture>() {
             return Input::one(value).map(Self::Frames);
         } else if let Ok(batch) = value.cast::<Batch>() {
-            return batch.get().held(value.py()).map(Self::Batch);
+            return batch.get().held(value.py()).map(Box::new).map(Self::Batch);
         } else if let Ok(set) = value.cast::<FrameSet>() {
             return Ok(Self::Frames(set.get().input()));
         } else if let Some(all) = items(value) {
@@ -203,8 +202,10 @@ impl Pictures {
             return Ok(Self::Frames(Input::Many(all)));
         }
         match Foreign::new(value, None)? {
-            array if array.shape.len() == 4 => Batch::of_array(&array).map(Self::Batch),
-            array => Ok(Self::Frames(Input::of_frame(Frame::of_array(array)?))),
+            array if array.shape.len() == 4 => {
+                Batch::of_array(&array).map(Box::new).map(Self::Batch)
+            }
+            array => Ok(Self::Frames(Input::of_frame(Frame::of_array(array)?.into()))),
         }
     }
 

@@ -67,7 +67,9 @@ pub mod ops {
     fn histogram(picture: &Object) -> Result<Histogram> {
         let py = picture.py();
         let target = match Target::of(picture)? {
-            Target::Frame(frame) => Target::Frame(in_rows(py, frame)?),
+            Target::Frame(frame) => {
+                Target::Frame(in_rows(py, std::sync::Arc::unwrap_or_clone(frame))?.into())
+            }
             texture => texture,
         };
         let (stream, input) = (target.fallback(py)?, Input::One(target));

@@ -46,7 +46,7 @@ impl<'py> Settings<'py> {
         self.add("size", both.map(|it| it.size), |it| it)?;
         self.add("fit", both.map(|it| it.fit), |it| it.name())?;
         self.add("filter", both.map(|it| it.filter), |it| it.name())?;
-        self.add("pad", both.map(|it| it.pad), <(u8, u8, u8)>::from)
+        self.add("pad", both.map(|it| it.pad), |pad| pad.map(<(u8, u8, u8)>::from))
     }
 
     fn add_numbers(&self, name: &str, [values, default]: [&[f32]; 2]) -> PyResult<()> {

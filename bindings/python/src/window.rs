@@ -2,6 +2,7 @@
 
 use std::num::{NonZeroIsize, NonZeroU32};
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use gpuframe::held::{HeldFrame, HeldTensor};
@@ -49,7 +50,7 @@ impl Shown {
             "options were given with a frame or a texture, which has its own format; leave them out"
         );
         if !is_texture {
-            return Frame::of(picture).map(Self::Frame);
+            return Frame::of(picture).map(Arc::unwrap_or_clone).map(Self::Frame);
         }
         // A snapshot, so that the texture is not on loan during the wait for the screen.
         let input = Input::one(picture)?;

@@ -1,9 +1,9 @@
 """Reads other libraries' objects for the compiled half, and imports none of those libraries."""
 
+import _thread
 import ctypes
 import operator
 import sys
-import threading
 from typing import Any
 
 from ._errors import InvalidArgumentError, WrongDeviceError, WrongTypeError
@@ -87,7 +87,7 @@ _watched: set[int] = set()
 
 def unwatched_streams(ordinal: int) -> list[int]:
     """The handles of PyTorch's pool, the first time that there is another thread to use them."""
-    if ordinal in _watched or threading.active_count() == 1:
+    if ordinal in _watched or _thread._count() == 0:
         return []
     torch = loaded("torch")
     if torch is None or not torch.cuda.is_initialized():
@@ -243,14 +243,15 @@ def look_at(tensor: Any) -> tuple[int, int, int]:
 
 
 def version_counter() -> tuple[Any, Any] | None:
-    """PyTorch's class of tensors, and what tells autograd that one has changed."""
+    """PyTorch's class of tensors, and what tells autograd that a tuple of one has changed."""
     torch = loaded("torch")
     if torch is None:
         return None
-    increment = torch.autograd.graph.increment_version
     if torch.__version__ >= "2.5":
-        return torch.Tensor, increment
-    return torch.Tensor, lambda tensor: tensor.is_inference() or increment(tensor)
+        # What `increment_version` wraps, at half its cost.
+        return torch.Tensor, torch._C._increment_version
+    increment = torch.autograd.graph.increment_version
+    return torch.Tensor, lambda one: one[0].is_inference() or increment(one[0])
 
 
 def _lend(array: Any, stream: Any) -> tuple[Any, bool]:

@@ -85,7 +85,7 @@ pub fn note_write(array: &Object) -> Result<()> {
     }
     let (class, increment) = TORCH.get(py).expect("it was just set");
     if array.is_instance(class.bind(py))? {
-        increment.call1(py, (array,))?;
+        increment.call1(py, ((array,),))?;
     }
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! `Feed`.
 
+use std::sync::Arc;
+
 use gpuframe::held::Owner;
 use gpuframe::{Error, ErrorCode};
 use pyo3::prelude::*;
@@ -47,7 +49,10 @@ impl Feed {
     /// `timestamp` is in seconds by `Source.now`: by default now, or that frame's own.
     #[pyo3(signature = (frame, *, timestamp = None))]
     fn push(&self, frame: &Object, timestamp: Option<f64>) -> Result<()> {
-        let (held, device) = (in_rows(frame.py(), Frame::of(frame)?)?, &self.source.get().device);
+        let (held, device) = (
+            in_rows(frame.py(), Arc::unwrap_or_clone(Frame::of(frame)?))?,
+            &self.source.get().device,
+        );
         let captured = frame.cast::<Captured>().ok().map(|it| &it.get().0);
         let time = timestamp.map(|it| seconds("timestamp", it)).transpose()?;
         let time = time

@@ -126,7 +126,7 @@ pub struct FrameSet {
 
 impl FrameSet {
     pub fn input(&self) -> Input {
-        Input::Set(self.set.clone(), self.device.clone())
+        Input::Set(self.set.clone().into(), self.device.clone())
     }
 
     pub fn frames(&self) -> impl Iterator<Item = Option<HeldFrame>> {
