@@ -16,6 +16,7 @@ use windows::Win32::UI::WindowsAndMessaging::{
 };
 use windows::core::{BOOL, Interface};
 
+use super::mirror::Setting;
 use crate::Result;
 use crate::format::SCRGB_NITS;
 use crate::link::com::Called;
@@ -80,7 +81,11 @@ impl Monitor {
         })
     }
 
-    pub fn is_hdr(&self) -> bool {
+    pub fn setting(&self) -> Setting {
+        Setting { position: self.area.position, hdr_nits: self.is_hdr().then(|| self.white_nits()) }
+    }
+
+    fn is_hdr(&self) -> bool {
         // SAFETY: the output is live.
         let desc =
             self.output.cast::<IDXGIOutput6>().and_then(|output| unsafe { output.GetDesc1() });

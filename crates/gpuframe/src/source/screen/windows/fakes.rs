@@ -5,22 +5,28 @@
 use std::collections::VecDeque;
 use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
 use std::time::Duration;
 
 use windows::Win32::Foundation::{E_INVALIDARG, E_NOTIMPL, POINT, RECT};
 use windows::Win32::Graphics::Direct3D11::*;
 use windows::Win32::Graphics::Dxgi::Common::*;
 use windows::Win32::Graphics::Dxgi::*;
+use windows::Win32::System::Com::{APTTYPE_MTA, CoGetApartmentType};
 use windows::core::{GUID, HRESULT, IUnknown, Interface, OutRef, Ref, Result as Answer, implement};
 
-use super::duplication::{Output, explain};
+use super::duplication::explain;
 use super::mirror::Setting;
-use super::session::{Arrival, Pool};
-use crate::error::lock;
+use super::screen::Output;
+use super::screenshot::Screenshot;
+use super::session::{Arrival, Inbox, Pool, Subject};
+use crate::error::{error, lock};
+use crate::source::SourceOptions;
+use crate::source::screen::{screen_gone, window_closed};
 use crate::source::win32::Agile;
-use crate::{Device, Result, d3d11};
+use crate::{Device, Error, Result, d3d11};
 
-pub const SETTING: Setting = Setting { position: (-1920, 50), white_nits: 200.0 };
+const POSITION: (i32, i32) = (-1920, 50);
 
 #[derive(Clone)]
 pub struct Picture {
@@ -92,6 +98,12 @@ pub struct Script {
     pub rotation: DXGI_MODE_ROTATION,
     pub duplications: u32,
     pub is_held: bool,
+    pub hdr_nits: Option<f32>,
+    /// What GDI sees; with none, it is denied.
+    pub screenshot: Option<Picture>,
+    pub is_unplugged: bool,
+    /// Set while the screen is on another adapter, where Windows.Graphics.Capture takes it.
+    pub elsewhere: Option<Content>,
     is_duplicated: bool,
 }
 
@@ -104,6 +116,26 @@ impl Screen {
 }
 
 impl Output for Screen {
+    type Subject = Content;
+
+    fn find(&mut self, _: &Device) -> Result<Option<String>> {
+        let script = lock(&self.0);
+        if script.is_unplugged {
+            return Err(screen_gone("DISPLAY2"));
+        }
+        Ok(script.elsewhere.as_ref().map(|_| "the integrated GPU".into()))
+    }
+
+    fn subject(&mut self, _: &Device, _: &SourceOptions) -> Result<Content> {
+        lock(&self.0).elsewhere.clone().ok_or_else(|| error!(Unsupported, "no such API"))
+    }
+
+    fn screenshot(&mut self) -> Result<Screenshot> {
+        let Picture { size, bytes, .. } =
+            lock(&self.0).screenshot.clone().ok_or_else(|| error!(Denied, "locked"))?;
+        Ok(Screenshot { size, bytes })
+    }
+
     fn duplicate(&mut self) -> Result<IDXGIOutputDuplication> {
         let mut script = lock(&self.0);
         if let Some(&Step::Refuse(code)) = script.steps.front() {
@@ -123,7 +155,7 @@ impl Output for Screen {
     }
 
     fn setting(&mut self) -> Setting {
-        SETTING
+        Setting { position: POSITION, hdr_nits: lock(&self.0).hdr_nits }
     }
 }
 
@@ -234,54 +266,115 @@ impl IDXGIOutputDuplication_Impl for Duplicated_Impl {
     }
 }
 
-/// A window: each of its pictures is drawn in a texture of the pool's size, on 0xEE. `None` closes it.
-pub struct Frames {
-    pub pictures: Arc<Mutex<VecDeque<Option<Picture>>>>,
-    pub sizes: Arc<Mutex<Vec<(u32, u32)>>>,
+/// A window or a screen as Windows.Graphics.Capture sees it. Frames come when a session starts and when the
+/// content changes, and never because a pool was recreated.
+#[derive(Clone)]
+pub struct Content(pub Arc<Mutex<Shown>>);
+
+pub struct Shown {
+    picture: Picture,
     device: Agile<ID3D11Device>,
+    /// Of the running session.
+    inbox: Option<Arc<Inbox>>,
+    /// That the pool has had.
+    pub sizes: Vec<(u32, u32)>,
+    pub sessions: u32,
+    pub is_minimised: bool,
+    pub is_gone: bool,
+    /// How long the session's `Close` takes.
+    pub closing: Duration,
 }
 
-impl Frames {
-    pub fn new(device: &Device, size: (u32, u32)) -> Self {
-        Self {
-            pictures: Arc::default(),
-            sizes: Arc::new(Mutex::new(vec![size])),
-            device: direct3d(device),
-        }
-    }
-}
-
-impl Pool for Frames {
-    fn newest(&mut self, _: Duration) -> Result<Option<Arrival>> {
-        let Some(picture) = lock(&self.pictures).pop_front() else { return Ok(None) };
-        let (picture, size) = (
-            picture.ok_or_else(crate::source::screen::window_closed)?,
-            *lock(&self.sizes).last().unwrap(),
-        );
+impl Shown {
+    /// The picture is drawn in a texture of the pool's size, on 0xEE.
+    fn send(&self) {
+        let (Some(inbox), Some(&size)) = (&self.inbox, self.sizes.last()) else { return };
         let mut bytes = vec![0xEE; (4 * size.0 * size.1) as usize];
-        for (to, from) in bytes
-            .chunks_mut(4 * size.0 as usize)
-            .zip(picture.bytes.chunks((4 * picture.size.0).max(1) as usize))
-        {
+        let rows = self.picture.bytes.chunks((4 * self.picture.size.0).max(1) as usize);
+        for (to, from) in bytes.chunks_mut(4 * size.0 as usize).zip(rows) {
             to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
         }
-        let lent = Lent::new(&self.device.0, Picture { size, bytes, ..picture });
-        Ok(Some(Arrival {
-            texture: lent.0.clone(),
+        let lent = Lent::new(&self.device.0, Picture { size, bytes, format: self.picture.format });
+        inbox.put(Arrival {
+            texture: Agile(lent.0.clone()),
             texture_size: size,
-            content: picture.size,
+            content: self.picture.size,
             timestamp: Duration::ZERO,
-            dropped: 0,
-            loan: Box::new(lent),
-        }))
+            loan: Box::new(Agile(lent)),
+        });
+    }
+}
+
+impl Content {
+    pub fn new(device: &Device, picture: Picture) -> Self {
+        Self(Arc::new(Mutex::new(Shown {
+            picture,
+            device: direct3d(device),
+            inbox: None,
+            sizes: Vec::new(),
+            sessions: 0,
+            is_minimised: false,
+            is_gone: false,
+            closing: Duration::ZERO,
+        })))
     }
 
-    fn resize(&mut self, size: (u32, u32)) -> Result<()> {
-        lock(&self.sizes).push(size);
+    pub fn show(&self, picture: Picture) {
+        let mut shown = lock(&self.0);
+        shown.picture = picture;
+        shown.send();
+    }
+}
+
+impl Subject for Content {
+    type Pool = Running;
+
+    fn start(&self, _: bool, inbox: &Arc<Inbox>) -> Result<Running> {
+        let (mut apartment, mut qualifier) = Default::default();
+        unsafe { CoGetApartmentType(&mut apartment, &mut qualifier) }.unwrap();
+        assert_eq!(apartment, APTTYPE_MTA);
+        let shown = &mut *lock(&self.0);
+        assert!(shown.inbox.replace(inbox.clone()).is_none(), "the last session is still open");
+        shown.sessions += 1;
+        shown.sizes.push(shown.picture.size);
+        shown.send();
+        Ok(Running(self.clone(), thread::current().id()))
+    }
+
+    fn is_shown(&self) -> Result<bool> {
+        let shown = lock(&self.0);
+        if shown.is_gone { Err(self.gone()) } else { Ok(!shown.is_minimised) }
+    }
+
+    fn gone(&self) -> Error {
+        window_closed()
+    }
+
+    fn setting(&self) -> Setting {
+        Setting { position: POSITION, hdr_nits: None }
+    }
+
+    fn position(&self) -> Option<(i32, i32)> {
+        None
+    }
+}
+
+/// With the thread that made it, which alone may use it.
+pub struct Running(Content, ThreadId);
+
+impl Pool for Running {
+    fn recreate(&mut self, size: (u32, u32), _: bool) -> Result<()> {
+        assert_eq!(thread::current().id(), self.1);
+        lock(&self.0.0).sizes.push(size);
         Ok(())
     }
+}
 
-    fn setting(&mut self) -> Result<Setting> {
-        Ok(SETTING)
+impl Drop for Running {
+    fn drop(&mut self) {
+        assert_eq!(thread::current().id(), self.1);
+        let closing = lock(&self.0.0).closing;
+        thread::sleep(closing);
+        lock(&self.0.0).inbox.take().inspect(|inbox| inbox.clear());
     }
 }

@@ -8,10 +8,10 @@ use windows::Win32::Foundation::E_ACCESSDENIED;
 use windows::Win32::Graphics::Dxgi::Common::*;
 use windows::Win32::Graphics::Dxgi::*;
 
-use super::fakes::{Frames, Picture, Screen, Script, Step};
+use super::fakes::{Content, Picture, Screen, Script, Step};
 use super::*;
 use crate::error::lock;
-use crate::{Captured, Format, Rect, TensorSpec};
+use crate::{Captured, ErrorCode, Format, Rect, TensorSpec};
 
 const BRIEF: Duration = Duration::from_millis(20);
 const SOON: Duration = Duration::from_secs(20);
@@ -37,7 +37,7 @@ fn image(width: u32, levels: &[u8]) -> Step {
 fn hdr(levels: &[f32]) -> Step {
     let bytes = levels
         .iter()
-        .flat_map(|&level| [level, level, level, 1.0])
+        .flat_map(|&level| [level, level, level, 0.25])
         .flat_map(|it| f16::from_f32(it).to_le_bytes());
     Step::Image(
         Picture {
@@ -77,8 +77,9 @@ impl Stage {
     fn new(device: &Device, rotation: DXGI_MODE_ROTATION, options: SourceOptions) -> Self {
         let script = Arc::<Mutex<Script>>::default();
         lock(&script).rotation = rotation;
+        lock(&script).hdr_nits = Some(200.0);
         Self {
-            source: duplication::start(Screen::new(device, &script), device, &options).unwrap(),
+            source: screen::start(Screen::new(device, &script), device, &options).unwrap(),
             script,
         }
     }
@@ -221,7 +222,7 @@ fn each_refusal_at_the_start_has_its_own_error() {
         let (script, cpu) = (Arc::<Mutex<Script>>::default(), Device::cpu());
         lock(&script).steps.push_back(Step::Refuse(refusal));
         assert_eq!(
-            duplication::start(Screen::new(&cpu, &script), &cpu, &SourceOptions::new())
+            screen::start(Screen::new(&cpu, &script), &cpu, &SourceOptions::new())
                 .unwrap_err()
                 .code(),
             code
@@ -350,23 +351,114 @@ fn each_kind_of_pointer_is_drawn_clipped_and_leaves_no_trail() {
 }
 
 #[test]
+fn half_floats_from_a_screen_without_hdr_have_their_white_at_1() {
+    let (script, cpu) = (Arc::<Mutex<Script>>::default(), Device::cpu());
+    let mut source =
+        screen::start(Screen::new(&cpu, &script), &cpu, &SourceOptions::new()).unwrap();
+    lock(&script).steps.push_back(hdr(&[0.0, 0.5, 1.0]));
+    assert_eq!(seen(&source.next(SOON).unwrap()), (3, vec![0, 188, 255]));
+}
+
+#[test]
+fn a_screen_that_never_changes_is_first_seen_by_a_screenshot() {
+    for device in devices() {
+        let options = SourceOptions::new().region(Rect::new(1, 0, 4, 1));
+        let mut stage = Stage::new(&device, DXGI_MODE_ROTATION_ROTATE180, options);
+        lock(&stage.script).screenshot = Some(greys(5, &[1, 2, 3, 4, 5]));
+        let first = stage.after([], SOON).unwrap();
+        assert_eq!((seen(&first).1, first.is_new()), (vec![2, 3, 4, 5], true));
+        assert!(stage.source.route().to_string().contains("through the host"));
+        assert!(!stage.after([], BRIEF).unwrap().is_new());
+        assert_eq!(seen(&stage.after([monochrome((1, 0))], SOON).unwrap()).1, [0, 255, 4, 250]);
+        let drawn = stage.after([image(5, &[10, 20, 30, 40, 50])], SOON).unwrap();
+        assert_eq!(seen(&drawn).1, [0, 255, 20, 245]);
+        assert!(!stage.source.route().to_string().contains("through the host"));
+    }
+}
+
+#[test]
+fn a_screen_is_followed_off_the_desktop_and_between_adapters() {
+    for device in devices() {
+        let mut stage = Stage::plain(&device);
+        stage.after([image(1, &[1])], SOON).unwrap();
+        let [docked, undocked] = [2, 3].map(|level| Content::new(&device, greys(1, &[level])));
+        lock(&stage.script).elsewhere = Some(docked.clone());
+        assert_eq!(seen(&stage.after([Step::Fail(DXGI_ERROR_ACCESS_LOST)], SOON).unwrap()).1, [2]);
+        assert!(stage.source.route().to_string().contains("the integrated GPU"));
+
+        lock(&stage.script).is_unplugged = true;
+        lock(&docked.0).is_gone = true;
+        let error = stage.after([], Duration::from_millis(400)).unwrap_err();
+        assert!(
+            error.code() == ErrorCode::Disconnected && error.message().contains("DISPLAY2"),
+            "{error}"
+        );
+        lock(&stage.script).is_unplugged = false;
+        lock(&stage.script).elsewhere = Some(undocked.clone());
+        assert_eq!(seen(&stage.after([], SOON).unwrap()).1, [3]);
+
+        lock(&stage.script).elsewhere = None;
+        lock(&undocked.0).is_gone = true;
+        assert_eq!(seen(&stage.after([image(1, &[4])], SOON).unwrap()).1, [4]);
+        assert_eq!(stage.source.route().api, "desktop-duplication");
+    }
+}
+
+fn capture(window: &Content, device: &Device) -> Source {
+    Source::new(Session::start(window.clone(), device, &SourceOptions::new(), Vec::new()).unwrap())
+}
+
+#[test]
 fn a_window_is_its_content_whatever_the_pools_size_until_it_closes() {
     for device in devices() {
-        let pool = Frames::new(&device, (8, 8));
-        let (pictures, sizes) = (pool.pictures.clone(), pool.sizes.clone());
-        let mut source = session::start(pool, &device, &SourceOptions::new(), Vec::new());
+        let window = Content::new(&device, greys(8, &[0; 64]));
+        let mut source = capture(&window, &device);
         let (small, large): (Vec<_>, Vec<_>) = ((0..15).collect(), (0..99).collect());
-        let script = [greys(5, &small), greys(0, &[]), greys(11, &large), greys(11, &large)];
-        lock(&pictures).extend(script.map(Some));
+        window.show(greys(5, &small));
         let got = source.next(SOON).unwrap();
-        assert_eq!((seen(&got), got.frame().desc().desktop), ((5, small), (-1920, 50)));
+        assert_eq!(
+            (seen(&got), got.frame().desc().desktop, got.dropped()),
+            ((5, small), (-1920, 50), 1)
+        );
+        window.show(greys(11, &large));
+        assert_eq!(source.next(Duration::ZERO).unwrap_err().code(), ErrorCode::Timeout);
+        window.show(greys(11, &large));
         let got = source.next(SOON).unwrap();
-        assert_eq!((seen(&got), got.has_changed(), got.dropped()), ((11, large), true, 2));
-        assert_eq!(*lock(&sizes), [(8, 8), (5, 3), (11, 9)]);
-        assert!(!source.next(BRIEF).unwrap().is_new());
-        lock(&pictures).push_back(None);
+        assert_eq!((seen(&got), got.has_changed(), got.dropped()), ((11, large), true, 1));
+        assert!(!source.next(Duration::from_millis(400)).unwrap().is_new());
+        assert_eq!(lock(&window.0).sizes, [(8, 8), (5, 3), (11, 9)]);
+        lock(&window.0).is_gone = true;
         assert_eq!(source.next(SOON).unwrap_err().code(), ErrorCode::Disconnected);
     }
+}
+
+#[test]
+fn a_window_that_grows_and_rests_is_seen_whole_and_a_minimised_one_is_not_current() {
+    let window = Content::new(&Device::cpu(), greys(1, &[1]));
+    let mut source = capture(&window, &Device::cpu());
+    source.next(SOON).unwrap();
+    window.show(greys(2, &[2, 3, 4, 5]));
+    assert_eq!(seen(&source.next(SOON).unwrap()), (2, vec![2, 3, 4, 5]));
+    assert_eq!(lock(&window.0).sessions, 2);
+    lock(&window.0).is_minimised = true;
+    assert_eq!(source.next(BRIEF).unwrap_err().code(), ErrorCode::Timeout);
+}
+
+#[test]
+fn a_window_opened_on_a_ui_thread_is_resized_on_a_worker_and_outlasts_a_hung_close() {
+    use windows::Win32::System::Com::{COINIT_APARTMENTTHREADED, CoInitializeEx};
+    let window = Content::new(&Device::cpu(), greys(2, &[1, 2]));
+    let open = || {
+        // SAFETY: it takes no pointers.
+        unsafe { CoInitializeEx(None, COINIT_APARTMENTTHREADED) }.unwrap();
+        capture(&window, &Device::cpu())
+    };
+    let mut source = std::thread::scope(|scope| scope.spawn(open).join().unwrap());
+    window.show(greys(1, &[3]));
+    assert_eq!(seen(&source.next(SOON).unwrap()), (1, vec![3]));
+    assert_eq!(lock(&window.0).sizes, [(2, 1), (1, 1)]);
+    lock(&window.0).closing = Duration::from_secs(3600);
+    drop(source);
 }
 
 #[test]
@@ -380,7 +472,10 @@ fn the_real_desktop_is_listed_and_the_threads_dpi_awareness_is_left_alone() {
     let (before, screens) = (awareness(), monitors().unwrap());
     assert_eq!((desktop::in_real_pixels(awareness), awareness()), (2, before));
     assert!(screens[0].position == (0, 0) && screens[0].size.0 >= 640, "{screens:?}");
-    assert!(Monitor::all().unwrap()[0].white_nits() >= 80.0);
+    let monitor = Monitor::all().unwrap().remove(0);
+    assert!(monitor.white_nits() >= 80.0);
+    let screenshot = screenshot::Screenshot::of(monitor.area).unwrap();
+    assert_eq!(screenshot.frame().map(|it| (it.width(), it.height())).unwrap(), screens[0].size);
     assert_eq!(
         open(Target::Window(0x7), &SourceOptions::new()).unwrap_err().code(),
         ErrorCode::NotFound
