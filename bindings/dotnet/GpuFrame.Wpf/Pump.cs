@@ -11,14 +11,15 @@ namespace GpuFrame.Wpf;
 internal sealed class Pump : IDisposable
 {
     private readonly Lazy<Presenter> _presenter = new(Presenters.Create);
-    private readonly Action _onResized, _onFrame, _wake;
+    private readonly Action _onResized, _onFrame, _wake, _retry;
+    private readonly WaitCallback _retrySoon;
     private readonly Action<GpuFrameException> _onFailed;
     private readonly EventHandler _onRendering;
     private nint _window;
     private (uint Width, uint Height) _size, _toldSize;
     private long _lastBusy, _lastResized;
     private long? _firstRefused;
-    private bool _isTicking;
+    private bool _isTicking, _isRetrying;
     private volatile bool _isDisposed;
 
     /// <summary>1 while a new frame needs no message to the UI thread: it is ticking, about to, or has no window.</summary>
@@ -27,6 +28,7 @@ internal sealed class Pump : IDisposable
     public Pump(Action onResized, Action onFrame, Action<GpuFrameException> onFailed)
     {
         (_onResized, _onFrame, _onFailed, _wake, _onRendering) = (onResized, onFrame, onFailed, Wake, OnRendering);
+        (_retry, _retrySoon) = (Retry, RetrySoon);
         // WPF loses its front buffer with its device, at the lock screen, and on going to Remote Desktop. By the time that it is
         // back, the adapters may be others.
         Image.IsFrontBufferAvailableChanged += (_, _) =>
@@ -119,7 +121,6 @@ internal sealed class Pump : IDisposable
         _isTicking = isTicking;
     }
 
-    /// <summary>It comes just before WPF commits a frame, so what it takes is as new as can be shown.</summary>
     private void OnRendering(object? sender, EventArgs args)
     {
         if (!_isTicking || Started is not { } presenter)
@@ -182,7 +183,29 @@ internal sealed class Pump : IDisposable
         long now = Stopwatch.GetTimestamp();
         bool isLocked = Image.TryLock(TimeSpan.Zero) || now - _firstRefused > 5 * Stopwatch.Frequency;
         _firstRefused = isLocked ? null : _firstRefused ?? now;
+        if (!isLocked && !_isRetrying)
+        {
+            // WPF ticks just after it commits, while that copy is under way. Waiting for the next tick would halve the rate.
+            _isRetrying = true;
+            _ = ThreadPool.UnsafeQueueUserWorkItem(_retrySoon, null);
+        }
         return isLocked;
+    }
+
+    /// <summary>On a pool thread, since timers tick no faster than the screen does.</summary>
+    private void RetrySoon(object? state)
+    {
+        Thread.Sleep(1);
+        _ = Image.Dispatcher.BeginInvoke(DispatcherPriority.Render, _retry);
+    }
+
+    private void Retry()
+    {
+        _isRetrying = false;
+        if (_isTicking && Started is { IsPending: true } presenter)
+        {
+            Present(presenter);
+        }
     }
 
     private gf_back_buffer TakeUnderLock(Presenter presenter)

@@ -123,6 +123,44 @@ internal static class Frames
     }
 
     [Test]
+    public static void EachTickShowsOneThoughWpfIsStillCopyingAtEveryTick()
+    {
+        const BindingFlags Private = BindingFlags.NonPublic | BindingFlags.Instance;
+        using var scene = new Scene();
+        using DeviceImage image = Upload(Cuda(), 1);
+        scene.View.Show(image);
+        scene.Await(Numbered(1));
+        object pump = typeof(FrameView).GetField("_pump", Private)!.GetValue(scene.View)!;
+        var own = (EventHandler)pump.GetType().GetField("_onRendering", Private)!.GetValue(pump)!;
+        object presenter = pump.GetType().GetProperty("Started", Private)!.GetValue(pump)!;
+        bool IsPending() => (bool)presenter.GetType().GetProperty("IsPending")!.GetValue(presenter)!;
+        var d3d = scene.Image;
+        var canWrite = (ManualResetEvent)d3d.GetType().GetField("_canWriteEvent", Private)!.GetValue(d3d)!;
+
+        // Only these ticks reach the view, and each meets the image as Windows has it then: locked for a moment more.
+        void Tick()
+        {
+            canWrite.Reset();
+            own(null, EventArgs.Empty);
+            canWrite.Set();
+        }
+        int shown = 0;
+        Ui(() =>
+        {
+            pump.GetType().GetMethod("Wake", Private)!.Invoke(pump, null);
+            CompositionTarget.Rendering -= own;
+            d3d.Changed += (_, _) => shown++;
+        });
+        for (int ticks = 1; ticks <= 10; ticks++)
+        {
+            scene.View.Show(image);
+            Eventually(() => Expect(IsPending()));
+            Ui(Tick);
+            Eventually(() => Expect(Ui(() => shown) >= ticks && !IsPending(), $"tick {ticks} shows its frame"));
+        }
+    }
+
+    [Test]
     public static void AlphaBlendsWithWhatIsBehind(Device device)
     {
         using var scene = new Scene();
