@@ -54,6 +54,9 @@ pub mod twin;
 #[cfg(feature = "window")]
 #[allow(unsafe_code, reason = "calls window systems")]
 mod window;
+#[cfg(all(not(windows), any(feature = "capture", feature = "window")))]
+#[allow(unsafe_code, reason = "calls the system's sockets")]
+mod x11;
 
 pub use convert::{Convert, Spec};
 pub use device::{Device, Stats, Stream};

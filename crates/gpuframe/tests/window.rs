@@ -240,6 +240,8 @@ fn a_cuda_picture_goes_through_the_host_only_if_that_is_allowed() {
     let Some(_) = need("interop", first.inspect_err(refusal)) else { return };
     for (number, size) in [(1, (321, 99)), (2, (200, 100))] {
         shown.resize(size);
+        // DXVK under Wine presents at the old size once more.
+        assert!(shown.window.show(&image).unwrap());
         shown.assert_shows(
             "a resize",
             &picture(&device, (64, 48), turned(number)),

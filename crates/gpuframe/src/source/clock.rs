@@ -29,7 +29,7 @@ pub(super) fn of_ticks(ticks: i64) -> Duration {
 
 /// `None` is never.
 #[derive(Clone, Copy)]
-pub(super) struct Deadline(Option<Instant>);
+pub(super) struct Deadline(pub Option<Instant>);
 
 impl Deadline {
     pub fn after(timeout: Duration) -> Self {

@@ -1,8 +1,8 @@
 //! The windows that we open, and the one thread that handles their events.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::mpsc::{Sender, channel};
-use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::sync::mpsc::channel;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::Duration;
 
 use raw_window_handle::{HasDisplayHandle, RawDisplayHandle, RawWindowHandle};
@@ -27,18 +27,25 @@ struct Inbox {
 
 #[derive(Default)]
 struct News {
+    /// The answer to the request that opens it, until that is taken.
+    opened: Option<Result<Arc<Window>>>,
+    size: (u32, u32),
     keys: VecDeque<Key>,
     closed: bool,
     needs_drawing: bool,
 }
 
+/// Every window's inbox; `None` once the display has gone.
+static INBOXES: Mutex<Option<Vec<Weak<Inbox>>>> = Mutex::new(Some(Vec::new()));
+
+/// X11 calls are made on the events' thread alone, since Xlib never returns once its server has gone.
 enum Request {
     Open {
         title: String,
         size: Size,
         inbox: Arc<Inbox>,
-        reply: Sender<Result<Arc<Window>>>,
     },
+    SetTitle(WindowId, String),
     /// On Windows, sizes are scaled by the DPI awareness of the thread that gives them.
     Resize(WindowId, (u32, u32)),
     Close(Arc<Window>),
@@ -59,7 +66,12 @@ fn requests() -> Result<&'static EventLoopProxy<Request>> {
     static PROXY: OnceLock<Result<EventLoopProxy<Request>>> = OnceLock::new();
     let start = || {
         let (reply, started) = channel();
-        let run = move || match super::start::event_loop() {
+        let failure = reply.clone();
+        let on_loss = move || {
+            let _ = failure.send(Err(stopped()));
+            close_all();
+        };
+        let work = move || match super::start::event_loop() {
             Ok(events) => {
                 let _ = reply.send(Ok(events.create_proxy()));
                 // It ends only if the display does, which closes the windows.
@@ -67,10 +79,18 @@ fn requests() -> Result<&'static EventLoopProxy<Request>> {
             }
             Err(error) => drop(reply.send(Err(error))),
         };
+        let run = move || super::start::guarded(on_loss, work);
         let thread = std::thread::Builder::new().name("gpuframe events".into());
         thread.spawn(run).ok().and_then(|_| started.recv().ok()).unwrap_or_else(|| Err(stopped()))
     };
     PROXY.get_or_init(start).as_ref().map_err(Clone::clone)
+}
+
+fn close_all() {
+    let inboxes = lock(&INBOXES).take().unwrap_or_default();
+    for inbox in inboxes.iter().filter_map(Weak::upgrade) {
+        inbox.tell(|news| news.closed = true);
+    }
 }
 
 fn send(request: Request) -> Result<()> {
@@ -87,10 +107,10 @@ impl Own {
         let size = size.map_or(LogicalSize::new(1280, 720).into(), |(width, height)| {
             PhysicalSize::new(width, height).into()
         });
-        let (inbox, (reply, opened)) = (Arc::<Inbox>::default(), channel());
-        let request = Request::Open { title: printable(title), size, inbox: inbox.clone(), reply };
-        send(request)?;
-        Ok(Self { window: Some(opened.recv().map_err(|_| stopped())??), inbox })
+        let inbox = Inbox::new()?;
+        send(Request::Open { title: printable(title), size, inbox: inbox.clone() })?;
+        let opened = inbox.wait_while(|news| news.opened.is_none()).opened.take();
+        Ok(Self { window: Some(opened.ok_or_else(stopped)??), inbox })
     }
 
     fn window(&self) -> &Window {
@@ -113,9 +133,9 @@ impl Own {
         !lock(&self.inbox.news).closed
     }
 
-    /// Wayland does not tell.
+    /// Wayland does not tell, and on X11 the surface does.
     pub fn is_minimised(&self) -> bool {
-        self.window().is_minimized() == Some(true)
+        cfg!(windows) && self.window().is_minimized() == Some(true)
     }
 
     pub fn next_key(&self) -> Option<Key> {
@@ -124,22 +144,19 @@ impl Own {
 
     /// Waits for a key; or until the window is closed or needs drawing again.
     pub fn wait(&self) -> Option<Key> {
-        let is_quiet =
-            |news: &mut News| news.keys.is_empty() && !news.closed && !news.needs_drawing;
-        let news = self.inbox.arrived.wait_while(lock(&self.inbox.news), is_quiet);
-        let mut news = news.unwrap_or_else(PoisonError::into_inner);
+        let mut news = self.inbox.wait_while(|news| news.keys.is_empty() && !news.needs_drawing);
         news.needs_drawing = false;
         news.keys.pop_front()
     }
 
     pub fn size(&self) -> (u32, u32) {
-        self.window().inner_size().into()
+        lock(&self.inbox.news).size
     }
 
     /// A frame's time on the window's screen.
     pub fn refresh(&self) -> Option<Duration> {
-        Duration::from_secs(1000)
-            .checked_div(self.window().current_monitor()?.refresh_rate_millihertz()?)
+        let monitor = self.is_open().then(|| self.window().current_monitor())??;
+        Duration::from_secs(1000).checked_div(monitor.refresh_rate_millihertz()?)
     }
 
     pub fn resize(&self, size: (u32, u32)) -> Result<()> {
@@ -147,7 +164,7 @@ impl Own {
     }
 
     pub fn set_title(&self, title: &str) {
-        self.window().set_title(&printable(title));
+        let _ = send(Request::SetTitle(self.window().id(), printable(title)));
     }
 }
 
@@ -161,6 +178,20 @@ impl Drop for Own {
 struct Windows(HashMap<WindowId, (Arc<Window>, Arc<Inbox>)>);
 
 impl Inbox {
+    fn new() -> Result<Arc<Self>> {
+        let (inbox, mut all) = (Arc::default(), lock(&INBOXES));
+        let all = all.as_mut().ok_or_else(stopped)?;
+        all.retain(|it| it.strong_count() > 0);
+        all.push(Arc::downgrade(&inbox));
+        Ok(inbox)
+    }
+
+    /// Closing ends the wait too.
+    fn wait_while(&self, is_quiet: impl Fn(&News) -> bool) -> MutexGuard<'_, News> {
+        let news = self.arrived.wait_while(lock(&self.news), |news| !news.closed && is_quiet(news));
+        news.unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn tell(&self, change: impl FnOnce(&mut News)) {
         change(&mut lock(&self.news));
         self.arrived.notify_all();
@@ -172,18 +203,27 @@ impl ApplicationHandler<Request> for Windows {
 
     fn user_event(&mut self, events: &ActiveEventLoop, request: Request) {
         match request {
-            Request::Open { title, size, inbox, reply } => {
+            Request::Open { title, size, inbox } => {
                 let wanted = Window::default_attributes().with_title(title).with_inner_size(size);
                 let made = events.create_window(wanted).map(Arc::new);
                 if let Ok(window) = &made {
-                    self.0.insert(window.id(), (window.clone(), inbox));
+                    let size = window.inner_size().into();
+                    inbox.tell(|news| news.size = size);
+                    self.0.insert(window.id(), (window.clone(), inbox.clone()));
                 }
-                let _ =
-                    reply.send(made.map_err(|cause| error!(Driver, "no window opened: {cause}")));
+                let made = made.map_err(|cause| error!(Driver, "no window opened: {cause}"));
+                inbox.tell(|news| news.opened = Some(made));
+            }
+            Request::SetTitle(id, title) => {
+                self.0.get(&id).inspect(|(window, _)| window.set_title(&title));
             }
             Request::Resize(id, size) => {
-                // `size` tells what came of it.
-                self.0.get(&id).map(|it| it.0.request_inner_size(PhysicalSize::<u32>::from(size)));
+                // Where it is granted at once, no event follows.
+                if let Some((window, inbox)) = self.0.get(&id)
+                    && let Some(size) = window.request_inner_size(PhysicalSize::<u32>::from(size))
+                {
+                    inbox.tell(|news| news.size = size.into());
+                }
             }
             Request::Close(window) => drop(self.0.remove(&window.id())),
         }
@@ -193,7 +233,8 @@ impl ApplicationHandler<Request> for Windows {
         let Some((_, inbox)) = self.0.get(&id) else { return };
         inbox.tell(|news| match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => news.closed = true,
-            WindowEvent::RedrawRequested | WindowEvent::Resized(_) => news.needs_drawing = true,
+            WindowEvent::RedrawRequested => news.needs_drawing = true,
+            WindowEvent::Resized(size) => (news.size, news.needs_drawing) = (size.into(), true),
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. }
                 if event.state.is_pressed() =>
             {
@@ -207,6 +248,6 @@ impl ApplicationHandler<Request> for Windows {
 
 impl Drop for Windows {
     fn drop(&mut self) {
-        self.0.values().for_each(|(_, inbox)| inbox.tell(|news| news.closed = true));
+        close_all();
     }
 }

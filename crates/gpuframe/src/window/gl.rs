@@ -3,7 +3,7 @@
 //! The context lives on a thread of its own, so that the caller's stays current.
 
 use std::num::NonZeroU32;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
@@ -17,25 +17,35 @@ use raw_window_handle::{RawDisplayHandle, RawWindowHandle};
 
 use super::WindowOptions;
 use super::links::Links;
-use super::x11::X11;
+use super::x11::{Address, Watcher, XlibDisplay};
+use super::x11_errors;
 use crate::error::{ensure, error};
 use crate::{Error, Image, Result, Route, gl};
 
+type Picture = (Image, WindowOptions);
+/// `None` says that the X server has gone, and that the thread will never end.
+type Outcome = Option<Result<Option<Route>>>;
+
 pub(super) struct Surface {
-    x11: Option<Arc<X11>>,
-    /// Dropping it ends the thread.
-    pictures: Option<SyncSender<(Image, WindowOptions)>>,
-    outcomes: Receiver<Result<Option<Route>>>,
+    x11: Option<Watcher>,
+    /// Dropping it ends the drawing. `None` once the X server has gone.
+    pictures: Option<SyncSender<Picture>>,
+    outcomes: Receiver<Outcome>,
+    /// `None` if it will never end.
     thread: Option<JoinHandle<()>>,
 }
 
 struct Handles(RawDisplayHandle, RawWindowHandle);
 
-// SAFETY: an Xlib connection and Wayland's objects may be used from any thread.
+// SAFETY: Wayland's objects may be used from any thread, and X11's are not used there.
 unsafe impl Send for Handles {}
 
 fn stopped<E>(_: E) -> Error {
     error!(DeviceLost, "the thread that draws the window has stopped; open another window")
+}
+
+fn server_gone() -> Error {
+    error!(Disconnected, "the X server has gone, and the window with it")
 }
 
 impl Surface {
@@ -49,32 +59,45 @@ impl Surface {
         told: Option<(u32, u32)>,
     ) -> Result<Self> {
         // SAFETY: the caller's promise.
-        let x11 = unsafe { X11::connect(display, window)? }.map(Arc::new);
+        let x11 = unsafe { Watcher::new(display, window)? };
         ensure!(
             x11.is_some() || matches!(window, RawWindowHandle::Wayland(_)),
             Unsupported,
             "cannot present to {window:?}; give an X11 window or a Wayland surface"
         );
-        let (display, window) = x11.as_ref().map_or(Ok((display, window)), |x11| x11.handles())?;
         let ((pictures, queue), (reply, outcomes)) = (sync_channel(1), sync_channel(1));
-        let (handles, connection) = (Handles(display, window), x11.clone());
-        let draw = move || {
-            let _connection = connection;
-            // SAFETY: the caller's promise, since dropping the surface joins this thread.
-            match unsafe { Presenter::new(handles, told.unwrap_or_default()) } {
-                Ok(mut presenter) => {
-                    let shown =
-                        queue.iter().map(|(canvas, options)| presenter.present(&canvas, &options));
-                    let _ =
-                        [Ok(None)].into_iter().chain(shown).try_for_each(|it| reply.send(it).ok());
-                }
-                Err(error) => drop(reply.send(Err(error))),
+        let (handles, address) =
+            (Handles(display, window), x11.as_ref().map(|it| it.address.clone()));
+        // NVIDIA's driver can deadlock when the thread that started it ends, and the first may be that.
+        static IS_FIRST: AtomicBool = AtomicBool::new(true);
+        let lasts = IS_FIRST.swap(false, Relaxed);
+        let run = move || {
+            let loss = reply.clone();
+            x11_errors::guarded(
+                move || drop(loss.send(None)),
+                || {
+                    // SAFETY: the caller's promise, since dropping the surface waits for this thread.
+                    let ended =
+                        unsafe { draw(handles, address, told.unwrap_or_default(), queue, &reply) };
+                    let _ = ended.map_err(|error| reply.send(Some(Err(error))));
+                },
+            );
+            drop(reply);
+            if lasts {
+                x11_errors::sleep_for_good();
             }
         };
         let thread = std::thread::Builder::new().name("gpuframe window".into());
-        let thread = Some(thread.spawn(draw).map_err(stopped)?);
-        let surface = Self { x11, pictures: Some(pictures), outcomes, thread };
-        surface.outcomes.recv().map_err(stopped)?.map(|_| surface)
+        let thread = Some(thread.spawn(run).map_err(stopped)?).filter(|_| !lasts);
+        let mut surface = Self { x11, pictures: Some(pictures), outcomes, thread };
+        surface.outcome().map(|_| surface)
+    }
+
+    fn outcome(&mut self) -> Result<Option<Route>> {
+        self.outcomes.recv().map_err(stopped)?.unwrap_or_else(|| {
+            self.pictures = None;
+            Err(server_gone())
+        })
     }
 
     pub fn size(&self, told: impl FnOnce() -> Option<(u32, u32)>) -> Option<(u32, u32)> {
@@ -89,17 +112,41 @@ impl Surface {
     /// Gives the route, if it has changed.
     pub fn present(&mut self, canvas: Image, options: &WindowOptions) -> Result<Option<Route>> {
         let options = options.clone().vsync(options.vsync && self.waits_for_vsync());
-        let pictures = self.pictures.as_ref().expect("it is taken only by the drop");
+        let pictures = self.pictures.as_ref().ok_or_else(server_gone)?;
         pictures.send((canvas, options)).map_err(stopped)?;
-        self.outcomes.recv().map_err(stopped)?
+        self.outcome()
     }
 }
 
 impl Drop for Surface {
     fn drop(&mut self) {
-        self.pictures = None;
-        let _ = self.thread.take().map(JoinHandle::join);
+        let was_drawing = self.pictures.take().is_some();
+        if was_drawing && self.outcomes.iter().all(|outcome| outcome.is_some()) {
+            let _ = self.thread.take().map(JoinHandle::join);
+        }
     }
+}
+
+/// The thread's work. It replies once when it is ready, and then once for each picture.
+///
+/// # Safety
+/// The handles are live until it returns.
+unsafe fn draw(
+    handles: Handles,
+    address: Option<Address>,
+    size: (u32, u32),
+    pictures: Receiver<Picture>,
+    reply: &SyncSender<Outcome>,
+) -> Result<()> {
+    let xlib = address.map(XlibDisplay::open).transpose()?;
+    let (display, window) = xlib.as_ref().map_or((handles.0, handles.1), XlibDisplay::handles);
+    // SAFETY: the caller's promise; and the presenter is dropped before the connection.
+    let mut presenter = unsafe { Presenter::new(display, window, size)? };
+    let _ = reply.send(Some(Ok(None)));
+    for (canvas, options) in pictures {
+        let _ = reply.send(Some(presenter.present(&canvas, &options)));
+    }
+    Ok(())
 }
 
 /// The context, which is current on its thread.
@@ -122,10 +169,14 @@ fn refused(cause: glutin::error::Error) -> Error {
 impl Presenter {
     /// # Safety
     /// The handles are live for as long as the result.
-    unsafe fn new(Handles(display, window): Handles, size: (u32, u32)) -> Result<Self> {
+    unsafe fn new(
+        display: RawDisplayHandle,
+        window: RawWindowHandle,
+        size: (u32, u32),
+    ) -> Result<Self> {
         let (api, visual) = match window {
             RawWindowHandle::Xlib(window) => (
-                DisplayApiPreference::Glx(Box::new(super::x11_errors::tell_glutin)),
+                DisplayApiPreference::Glx(Box::new(x11_errors::tell_glutin)),
                 Some(window.visual_id),
             ),
             _ => (DisplayApiPreference::Egl, None),

@@ -147,6 +147,11 @@ impl Window {
                 InvalidArgument,
                 "a Wayland surface has no size of its own; give one with WindowOptions::size"
             );
+            #[cfg(not(windows))]
+            // SAFETY: the caller's promise.
+            unsafe {
+                x11::flush(display)?
+            };
             // SAFETY: the caller's promise.
             Ok(Self::of(unsafe { Surface::new(display, window, options.size)? }, None, options))
         })
@@ -204,7 +209,7 @@ impl Window {
         })
     }
 
-    /// False once the user has asked to close it. It leaves the screen when it is dropped.
+    /// False once the user has asked to close it, or its display has gone. It leaves the screen when it is dropped.
     pub fn is_open(&self) -> bool {
         self.own.as_ref().is_none_or(Own::is_open)
     }

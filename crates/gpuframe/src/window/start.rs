@@ -3,8 +3,16 @@
 use winit::error::EventLoopError;
 use winit::event_loop::{DeviceEvents, EventLoop, EventLoopBuilder};
 
+#[cfg(not(windows))]
+pub(super) use super::x11_errors::guarded;
 use crate::Result;
 use crate::error::error;
+
+/// Windows has no server to lose.
+#[cfg(windows)]
+pub(super) fn guarded(_on_loss: impl FnOnce(), work: impl FnOnce()) {
+    work();
+}
 
 fn build<T>(builder: &mut EventLoopBuilder<T>) -> Result<EventLoop<T>> {
     let events = builder.build().map_err(|cause| match cause {
@@ -67,6 +75,7 @@ pub(super) fn event_loop<T>() -> Result<EventLoop<T>> {
         return start();
     }
     let xlib = x11::library()?;
+    x11_errors::outlive_servers(&xlib);
     let events = x11_errors::keeping_handler(&xlib, start)?;
     if let Ok(RawDisplayHandle::Xlib(XlibDisplayHandle { display: Some(display), .. })) =
         events.display_handle().map(|handle| handle.as_raw())

@@ -189,6 +189,22 @@ fn the_cursor_is_drawn_at_its_hot_spot_and_its_moves_are_frames() {
 }
 
 #[test]
+fn another_clients_grab_is_a_timeout_and_no_still_picture() {
+    let (_turn, Some((desktop, _screen))) = (turn(), desktop()) else { return };
+    let (size, x) = ((61, 33), desktop.connection().0);
+    let window = open(&desktop, "held", (10, 20), size);
+    let mut source = Source::open_with("window:held", &options(&Device::cpu())).unwrap();
+    source.next(SOON).unwrap();
+    x.grab_server().unwrap().check().unwrap();
+    let wanted = paint(&desktop, window, size, 1);
+    // A call that waited for the server would never end.
+    let held = [ms(20), NOW, ms(20)].map(|timeout| source.latest(timeout));
+    x.ungrab_server().unwrap().check().unwrap();
+    held.into_iter().for_each(|taken| assert_fails(taken, Timeout, "x11"));
+    assert_eq!(rgb(&source.latest(SOON).unwrap()), wanted);
+}
+
+#[test]
 fn a_still_window_in_a_rig_holds_no_camera_up() {
     let (_turn, Some((desktop, _screen))) = (turn(), desktop()) else { return };
     let window = open(&desktop, "still", (9, 9), (20, 10));

@@ -1,11 +1,9 @@
 //! Copies a part of an X11 screen through shared memory, whenever it has changed.
 
-use std::fs::File;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use memmap2::MmapRaw;
 use x11rb::connection::{Connection, RequestConnection};
-use x11rb::errors::ReplyOrIdError;
+use x11rb::errors::ReplyError;
 use x11rb::protocol::composite::{self, ConnectionExt as _, Redirect};
 use x11rb::protocol::damage::{self, ConnectionExt as _, ReportLevel};
 use x11rb::protocol::shm::{self, ConnectionExt as _};
@@ -15,30 +13,29 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::protocol::{ErrorKind, Event};
 
+use super::segment::Segment;
 use super::{Asked, Display, explain};
-use crate::error::{ensure, error};
-use crate::memory::Uploader;
+use crate::error::ensure;
 use crate::ops::sprite::{Ink, Sprite};
 use crate::source::clock::{self, Deadline};
 use crate::source::screen::{Area, screen_gone};
 use crate::source::{Backend, Captured, Pick, SourceOptions, route};
-use crate::{Cost, Device, Format, Frame, FrameDesc, Rect, Result, Route};
+use crate::{Cost, Device, Format, FrameDesc, Rect, Result, Route};
 
 /// The cursor's moves come as no event, so they are asked for this often.
 const POLL: Duration = Duration::from_millis(2);
+/// DAMAGE misses what is drawn past the server, as a full-screen game's frames may be. So a picture that
+/// seems still is compared with the screen this often.
+const COMPARE: Duration = Duration::from_millis(100);
+/// And this often, for `SUSPICION` after it has been caught missing a change.
+const COMPARE_SOON: Duration = Duration::from_millis(8);
+const SUSPICION: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy)]
 pub(super) enum Subject {
     Root,
     Monitor(Atom),
     Window(Window),
-}
-
-/// Memory that the server writes. The uploader comes first, so that it is unpinned before it is unmapped.
-struct Segment {
-    uploader: Uploader,
-    id: shm::Seg,
-    map: MmapRaw,
 }
 
 #[derive(Default)]
@@ -61,6 +58,9 @@ pub(super) struct Grabber {
     /// What the last frame shows of the drawable, and where that is on the desktop.
     shown: Option<(Rect, (i32, i32))>,
     is_stale: bool,
+    /// When the server last gave a picture, and when one last differed with no word from DAMAGE.
+    copied: Instant,
+    missed: Option<Instant>,
     route: Route,
 }
 
@@ -121,6 +121,8 @@ impl Grabber {
             cursor: (!options.hides_cursor).then(Cursor::default),
             shown: None,
             is_stale: true,
+            copied: Instant::now(),
+            missed: None,
             route: Self::route_to(&device, false),
         };
         let part = grabber.locate()?.0;
@@ -150,7 +152,7 @@ impl Grabber {
     fn make_room(&mut self, part: Rect) -> Result<()> {
         let (x, len) =
             (&self.display.x, FrameDesc::new(Format::Bgrx8, part.width, part.height).buffer_len()?);
-        if self.segment.as_ref().is_some_and(|segment| segment.map.len() >= len) {
+        if self.segment.as_ref().is_some_and(|segment| segment.room() >= len) {
             return Ok(());
         }
         // With room to spare after the first, since a window that is being resized grows by steps.
@@ -158,26 +160,9 @@ impl Grabber {
             let _ = x.shm_detach(old.id);
             len + len / 4
         });
-        let create = || {
-            let id = x.generate_id()?;
-            Asked::Ok((
-                id,
-                x.shm_create_segment(id, len.min(u32::MAX as usize) as u32, false)?.reply()?.shm_fd,
-            ))
-        };
-        let refused = |cause: &dyn std::fmt::Display| {
-            error!(
-                Unsupported,
-                "the X server shares no memory with this program ({cause}); capture on the display's own machine"
-            )
-        };
-        let (id, file) = create().map_err(|cause| refused(&cause))?;
-        let map = MmapRaw::map_raw(&File::from(file)).map_err(|cause| refused(&cause))?;
-        let mut uploader = Uploader::new(&self.route.device)?;
-        // SAFETY: the segment keeps the memory for longer than the uploader. If CUDA refuses, frames are staged.
-        let is_pinned = unsafe { uploader.pin(map.as_ptr() as u64, map.len()) }.is_ok();
-        self.route = Self::route_to(&self.route.device, is_pinned && self.route.device.is_cuda());
-        self.segment = Some(Segment { uploader, id, map });
+        let segment = Segment::new(x, &self.route.device, len)?;
+        self.route = Self::route_to(&self.route.device, segment.is_pinned);
+        self.segment = Some(segment);
         Ok(())
     }
 
@@ -240,47 +225,40 @@ impl Grabber {
     }
 
     /// Has the server fill the segment; false if it cannot now, as when a window is minimised.
-    fn copy(&self, part: Rect, segment: shm::Seg) -> Asked<bool> {
+    fn copy(&self, part: Rect, segment: &Segment) -> Asked<bool> {
         let x = &self.display.x;
-        let get = |drawable, border: u16| {
-            let (left, top) =
-                ((part.x + u32::from(border)) as i16, (part.y + u32::from(border)) as i16);
-            Asked::Ok(
-                x.shm_get_image(
-                    drawable,
-                    left,
-                    top,
-                    part.width as u16,
-                    part.height as u16,
-                    !0,
-                    ImageFormat::Z_PIXMAP.into(),
-                    segment,
-                    0,
-                )?
-                .reply()?,
-            )
+        let ask = |drawable, border: u16| {
+            let [left, top] = [part.x, part.y].map(|at| (at + u32::from(border)) as i16);
+            let (width, height) = (part.width as u16, part.height as u16);
+            let (format, offset) = (ImageFormat::Z_PIXMAP.into(), segment.offset());
+            x.shm_get_image(drawable, left, top, width, height, !0, format, segment.id, offset)
         };
         let got = if self.drawable == self.display.root {
-            get(self.drawable, 0)
+            ask(self.drawable, 0)?.reply()
         } else {
-            let (pixmap, border) =
-                (x.generate_id()?, x.get_geometry(self.drawable)?.reply()?.border_width);
-            x.composite_name_window_pixmap(self.drawable, pixmap)?
-                .check()
-                .map_err(Into::into)
-                .and_then(|()| {
-                    let got = get(pixmap, border);
-                    x.free_pixmap(pixmap)?;
-                    got
-                })
+            let border = x.get_geometry(self.drawable)?.reply()?.border_width;
+            let pixmap = x.generate_id()?;
+            // All three go at once, so that the pixmap is freed even if we give up waiting.
+            let named = x.composite_name_window_pixmap(self.drawable, pixmap)?;
+            let asked = ask(pixmap, border)?;
+            x.free_pixmap(pixmap)?.ignore_error();
+            named.check().and_then(|()| asked.reply())
         };
         match got {
             // It is unmapped, or has shrunk since we asked.
-            Err(ReplyOrIdError::X11Error(error)) if error.error_kind == ErrorKind::Match => {
-                Ok(false)
-            }
-            got => got.map(|_| true),
+            Err(ReplyError::X11Error(error)) if error.error_kind == ErrorKind::Match => Ok(false),
+            got => Ok(got.map(|_| true)?),
         }
+    }
+
+    /// A server that does not answer in time has no picture for now.
+    fn look_in_time(&mut self, is_first: bool) -> Result<Option<Captured>> {
+        let found = if self.display.x.stream().catch_up() { self.look(is_first) } else { Ok(None) };
+        if self.display.x.stream().is_late() {
+            self.is_stale = true;
+            return Ok(None);
+        }
+        found
     }
 
     fn look(&mut self, is_first: bool) -> Result<Option<Captured>> {
@@ -294,23 +272,31 @@ impl Grabber {
         if has_moved {
             self.is_stale |= !self.display.is_viewable(self.drawable).map_err(explain)?;
         }
-        if !self.is_stale {
+        let is_suspect = self.missed.is_some_and(|at| at.elapsed() < SUSPICION);
+        let is_due = self.copied.elapsed() >= if is_suspect { COMPARE_SOON } else { COMPARE };
+        if !self.is_stale && !is_due {
             return Ok(None);
         }
         self.make_room(part)?;
-        let (Segment { uploader, id, map }, timestamp) =
-            (self.segment.as_ref().expect("room was made"), clock::now());
-        if !self.copy(part, *id).map_err(explain)? {
+        let (segment, timestamp) = (self.segment.as_ref().expect("room was made"), clock::now());
+        if !self.copy(part, segment).map_err(explain)? {
+            self.is_stale = true;
             return Ok(None);
         }
-        // SAFETY: the server writes the segment only when we ask, and it has answered.
-        let bytes = unsafe { std::slice::from_raw_parts(map.as_ptr(), map.len()) };
+        self.copied = Instant::now();
         let desc = FrameDesc::new(Format::Bgrx8, part.width, part.height).desktop(at.0, at.1);
-        let mut image = uploader.upload(&Frame::from_host(bytes, desc)?)?;
+        if !self.is_stale {
+            if segment.repeats(desc.buffer_len()?) {
+                return Ok(None);
+            }
+            (self.is_stale, self.missed) = (true, Some(self.copied));
+        }
+        let segment = self.segment.as_mut().expect("room was made");
+        let mut image = segment.take(desc)?;
         if let Some(cursor) = &mut self.cursor {
             cursor.drawn = corner;
             if let Some(((sprite, _), corner)) = cursor.shape.as_mut().zip(corner) {
-                sprite.draw(&mut image.frame_mut().on(uploader.stream())?, corner)?;
+                sprite.draw(&mut image.frame_mut().on(segment.uploader.stream())?, corner)?;
             }
         }
         (self.shown, self.is_stale) = (Some(place), false);
@@ -320,9 +306,10 @@ impl Grabber {
 
 impl Backend for Grabber {
     fn take(&mut self, _: Pick, deadline: Deadline) -> Result<Option<Captured>> {
-        let mut found = self.look(true)?;
+        self.display.x.stream().set_deadline(deadline.0);
+        let mut found = self.look_in_time(true)?;
         while found.is_none() && deadline.pause(POLL) {
-            found = self.look(false)?;
+            found = self.look_in_time(false)?;
         }
         Ok(found)
     }

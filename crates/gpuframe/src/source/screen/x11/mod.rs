@@ -1,13 +1,13 @@
 //! X11's monitors and windows: the connection, and finding them.
 
 mod grab;
+mod segment;
 
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::errors::{ConnectError, ReplyOrIdError};
 use x11rb::protocol::ErrorKind;
 use x11rb::protocol::randr::ConnectionExt as _;
 use x11rb::protocol::xproto::{Atom, AtomEnum, ConnectionExt as _, MapState, Window};
-use x11rb::rust_connection::RustConnection;
 
 use super::{Area, Target};
 use crate::error::{ensure, error};
@@ -45,7 +45,7 @@ fn wayland() -> Error {
 }
 
 struct Display {
-    x: RustConnection,
+    x: crate::x11::Connection,
     root: Window,
 }
 
@@ -56,7 +56,7 @@ impl Display {
             return Err(wayland());
         }
         ensure!(is_set("DISPLAY"), Unavailable, "there is no display; set DISPLAY");
-        let (x, screen) = x11rb::connect(None).map_err(|cause| match cause {
+        let (x, screen) = crate::x11::connect(None).map_err(|cause| match cause {
             ConnectError::SetupFailed(_) | ConnectError::SetupAuthenticate(_) => {
                 error!(
                     Denied,

@@ -1,0 +1,146 @@
+//! An X server that goes away, or is drawn to unawares. Each case is a program of its own, since a process has one window system.
+
+#![cfg(target_os = "linux")]
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::FileExt;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use gpuframe::{Device, ErrorCode, Format, Frame, FrameDesc, Source, SourceOptions, Window};
+use gpuframe_testkit::need;
+use gpuframe_testkit::screen::{desktop, eventually};
+
+struct Xvfb {
+    server: Child,
+    /// Holds the file that is the screen's memory.
+    folder: tempfile::TempDir,
+}
+
+impl Xvfb {
+    /// Starts one on a free display, and makes it the program's.
+    fn start() -> Self {
+        let arguments = "-displayfd 1 -nolisten tcp -noreset -screen 0 320x240x24".split(' ');
+        let (folder, mut command) = (tempfile::tempdir().unwrap(), Command::new("Xvfb"));
+        command.args(arguments).arg("-fbdir").arg(folder.path());
+        let mut server = command.stdout(Stdio::piped()).spawn().unwrap();
+        let mut number = String::new();
+        BufReader::new(server.stdout.take().unwrap()).read_line(&mut number).unwrap();
+        // SAFETY: this is the program's only running test, so no other thread reads it.
+        unsafe { std::env::set_var("DISPLAY", format!(":{}", number.trim())) };
+        Self { server, folder }
+    }
+}
+
+impl Drop for Xvfb {
+    fn drop(&mut self) {
+        // SAFETY: the process is our child. This signal lets it take its socket away.
+        unsafe { libc::kill(self.server.id() as i32, libc::SIGTERM) };
+        self.server.wait().unwrap();
+    }
+}
+
+/// Runs `case` in a child, which must come to its end.
+fn alone(case: impl FnOnce(Xvfb)) {
+    const DONE: &str = "the case came to its end";
+    if std::env::var_os("GPUFRAME_ALONE").is_some() {
+        // SAFETY: a C program starts so. The alarm ends a case that hangs.
+        unsafe { (libc::signal(libc::SIGPIPE, libc::SIG_DFL), libc::alarm(60)) };
+        case(Xvfb::start());
+        return println!("{DONE}");
+    }
+    let has_xvfb = Command::new("Xvfb").arg("-help").output();
+    if desktop().and(need("window", has_xvfb)).is_some() {
+        let mut child = Command::new(std::env::current_exe().unwrap());
+        child.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
+        let ran = child.env("GPUFRAME_ALONE", "1").output().unwrap();
+        assert!(
+            ran.status.success() && String::from_utf8_lossy(&ran.stdout).contains(DONE),
+            "{ran:?}"
+        );
+    }
+}
+
+fn picture() -> Frame<'static> {
+    Frame::from_host(&[9_u8; 15], FrameDesc::new(Format::Gray8, 5, 3)).unwrap()
+}
+
+#[test]
+fn an_open_window_closes() {
+    alone(|server| {
+        let mut window = Window::new("lost").unwrap();
+        assert!(window.show(&picture()).unwrap());
+        drop(server);
+        assert_eq!(window.show_until_key(&picture()).unwrap(), None);
+        window.set_title("gone");
+        window.resize(50, 40).unwrap();
+        assert!(!window.is_open() && !window.show(&picture()).unwrap());
+        drop(window);
+        assert_eq!(Window::new("another").unwrap_err().code(), ErrorCode::Unavailable);
+    });
+}
+
+#[test]
+fn a_window_that_is_being_drawn_closes() {
+    alone(|server| {
+        let mut window = Window::new("lost").unwrap();
+        window.set_vsync(false);
+        assert!(window.show(&picture()).unwrap());
+        let ending = std::thread::spawn(|| {
+            std::thread::sleep(Duration::from_millis(100));
+            drop(server);
+        });
+        while window.is_open() {
+            if let Err(error) = window.show(&picture()) {
+                assert!(
+                    matches!(error.code(), ErrorCode::Disconnected | ErrorCode::DeviceLost),
+                    "{error}"
+                );
+            }
+        }
+        ending.join().unwrap();
+    });
+}
+
+#[test]
+fn a_program_whose_windows_have_all_closed_goes_on() {
+    alone(|server| {
+        drop(Window::new("closed").unwrap());
+        drop(server);
+        eventually(|| match Window::new("another").unwrap_err() {
+            error if error.code() == ErrorCode::Unavailable => Ok(()),
+            error => Err(error.to_string()),
+        });
+    });
+}
+
+#[test]
+fn a_capture_is_disconnected() {
+    alone(|server| {
+        let options = SourceOptions::new().device(&Device::cpu());
+        let mut screen = Source::open_with("screen", &options).unwrap();
+        screen.next(Duration::from_secs(5)).unwrap();
+        drop(server);
+        assert_eq!(screen.next(Duration::ZERO).unwrap_err().code(), ErrorCode::Disconnected);
+    });
+}
+
+#[test]
+fn a_change_that_the_server_does_not_report_is_captured() {
+    alone(|server| {
+        let options = SourceOptions::new().device(&Device::cpu()).cursor(false);
+        let mut screen = Source::open_with("screen", &options).unwrap();
+        screen.next(Duration::from_secs(5)).unwrap();
+        let path = server.folder.path().join("Xvfb_screen0");
+        let memory = std::fs::File::options().write(true).open(path).unwrap();
+        let last_pixel = memory.metadata().unwrap().len() - 4;
+        for color in [[10, 20, 30], [40, 50, 60]] {
+            assert!(!screen.latest(Duration::from_millis(250)).unwrap().is_new());
+            memory.write_all_at(&color, last_pixel).unwrap();
+            let captured = screen.latest(Duration::from_secs(5)).unwrap();
+            let pixels =
+                captured.frame().to_image(Format::Bgr8).unwrap().frame().to_vec::<u8>().unwrap();
+            assert!(captured.is_new() && pixels.ends_with(&color));
+        }
+    });
+}
