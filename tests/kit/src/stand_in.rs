@@ -149,3 +149,8 @@ pub fn odd_arrays(odd: bool) {
 pub fn refuse_surface_flag(refuse: bool) {
     control!(standInRefuseSurfaceFlag(refuse => bool) -> ());
 }
+
+/// Whether, to this thread, the GPU shares the host's memory, as a Jetson's does.
+pub fn integrated(is_integrated: bool) {
+    control!(standInIntegrated(is_integrated => bool) -> ());
+}

@@ -23,6 +23,7 @@ struct Thread {
     foreign_adapter: bool,
     odd_arrays: bool,
     refuses_surface_flag: bool,
+    integrated: bool,
 }
 
 thread_local! {
@@ -60,6 +61,10 @@ pub fn arrays_are_odd() -> bool {
 
 pub fn refuses_surface_flag() -> bool {
     THREAD.with_borrow(|thread| thread.refuses_surface_flag)
+}
+
+pub fn gpu_is_integrated() -> bool {
+    THREAD.with_borrow(|thread| thread.integrated)
 }
 
 #[unsafe(no_mangle)]
@@ -107,6 +112,11 @@ extern "system" fn standInOddArrays(odd: bool) {
 #[unsafe(no_mangle)]
 extern "system" fn standInRefuseSurfaceFlag(refuse: bool) {
     THREAD.with_borrow_mut(|thread| thread.refuses_surface_flag = refuse);
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn standInIntegrated(integrated: bool) {
+    THREAD.with_borrow_mut(|thread| thread.integrated = integrated);
 }
 
 #[cfg(windows)]

@@ -244,6 +244,44 @@ fn adopted_frames_join_a_rig_and_their_objects_follow_the_pool() {
 }
 
 #[test]
+fn an_integrated_gpu_gets_new_objects_for_each_frame_and_keeps_few() {
+    let (_turn, Some(device)) = (turn(), cuda().filter(|_| stand_in::present())) else { return };
+    let (_context, before) = (Primary::enter(), device.stats().texture_objects);
+    stand_in::integrated(true);
+    let mut pool = Pool::new(&device, &LinkOptions::new()).unwrap();
+    let desc = FrameDesc::new(Format::Nv12, 38, 21);
+    let buffer = Raw::new(desc, 0x01, None, 1);
+    for _ in 0..100 {
+        assert_eq!(
+            bytes(&buffer.adopt(&mut pool, &device, &Arc::default()).unwrap()),
+            noise(desc, 1)
+        );
+    }
+    assert_eq!(device.stats().texture_objects - before, 200);
+    assert!(stand_in::live_here().texture_objects <= 128);
+}
+
+#[test]
+fn mapped_pinned_memory_is_device_memory_only_to_an_integrated_gpu() {
+    let (_turn, Some(device)) = (turn(), cuda()) else { return };
+    let (_context, desc) = (Primary::enter(), FrameDesc::new(Format::Rgb8, 38, 21));
+    let (pixels, mut pinned) = (noise(desc, 1), std::ptr::null_mut::<u8>());
+    unsafe {
+        cu!(cuMemHostAlloc(&raw mut pinned, pixels.len(), 2_u32));
+        pinned.copy_from(pixels.as_ptr(), pixels.len());
+        let view = |desc| gpuframe::Frame::from_device(device.stream(), pinned as u64, desc);
+        assert_fails(view(desc), InvalidArgument, "not a device pointer");
+        if stand_in::present() {
+            stand_in::integrated(true);
+            let copy = view(desc).unwrap().to_image(Format::Rgb8).unwrap();
+            assert_eq!(copy.frame().to_vec::<u8>().unwrap(), pixels);
+            assert_fails(view(FrameDesc::new(Format::Rgb8, 38, 22)), BufferTooSmall, "ends after");
+        }
+        cu!(cuMemFreeHost(pinned));
+    }
+}
+
+#[test]
 fn a_yuv_image_is_registered_once_with_no_flags() {
     let is_mocked = || {
         need(

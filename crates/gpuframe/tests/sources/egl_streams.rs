@@ -125,6 +125,29 @@ fn a_frame_is_stamped_when_it_was_presented_and_not_when_it_is_taken() {
 }
 
 #[test]
+fn another_producers_frames_are_stamped_as_they_arrive_and_guesses_are_told() {
+    let (_turn, Some(device)) = (turn(), device()) else { return };
+    let theirs = egl::Stream::new(&device, 2).unwrap();
+    // A borrowed stream knows nothing of the producer.
+    let borrowed = unsafe { egl::Stream::from_raw(theirs.display(), theirs.as_raw()) }.unwrap();
+    let mut source = borrowed.consume(&LinkOptions::new()).unwrap();
+    let mut producer = theirs.produce(SMALL.pitch(256), 2).unwrap();
+    let spans = [0, 1].map(|number| {
+        let start = Source::now();
+        assert!(present(&device, &mut producer, SMALL, number));
+        std::thread::sleep(ms(300));
+        start..Source::now()
+    });
+    for span in spans {
+        let timestamp = source.next(SOON).unwrap().timestamp();
+        assert!(span.contains(&timestamp), "{timestamp:?} is not in {span:?}: {source:?}");
+    }
+    let route = source.route().to_string();
+    assert!(route.contains("U is guessed") && route.contains("guessed to be 256"), "{route}");
+    drop(source);
+}
+
+#[test]
 fn a_mailbox_counts_the_frames_that_it_replaces() {
     let (_turn, Some(device)) = (turn(), device()) else { return };
     let (mut producer, mut source) = connect(&device, SMALL, (0, 3), &LinkOptions::new());

@@ -60,8 +60,13 @@ pub unsafe fn cuFuncGetAttribute(value: *mut i32, attribute: i32, _: Handle) -> 
     put(value, if attribute == 0 { 1024 } else { 0 })
 }
 
-pub fn cuDeviceGetAttribute(_: *mut i32, _: i32, _: i32) -> Outcome {
-    Err(only_trivial())
+/// Any other is asked only to compile source.
+pub unsafe fn cuDeviceGetAttribute(value: *mut i32, attribute: i32, _: i32) -> Outcome {
+    const INTEGRATED: i32 = 18;
+    if attribute != INTEGRATED {
+        return Err(only_trivial());
+    }
+    put(value, crate::controls::gpu_is_integrated().into())
 }
 
 pub(super) fn function(module: Handle, name: &str) -> Outcome<Handle> {

@@ -93,6 +93,16 @@ impl Gpu {
         })))
     }
 
+    /// Whether it shares the host's memory, as a Jetson's does.
+    pub fn is_integrated(&self) -> Result<bool> {
+        let (mut value, device) = (0, self.info.handle);
+        // SAFETY: the out-pointer is valid.
+        unsafe {
+            call!(self.driver, cuDeviceGetAttribute(&mut value, sys::DEVICE_INTEGRATED, device))?
+        };
+        Ok(value != 0)
+    }
+
     /// Whether the context is that of a parent process, so that no driver call may be made.
     pub fn is_inherited(&self) -> bool {
         self.process.is_parent()

@@ -197,20 +197,23 @@ impl Gpu {
             sys::POINTER_CONTEXT,
             sys::POINTER_RANGE_START,
             sys::POINTER_RANGE_SIZE,
+            sys::POINTER_ON_DEVICE,
         ];
-        let mut values = [0u64; 5];
+        let mut values = [0u64; 6];
         let slots = values.each_mut().map(|value| std::ptr::from_mut(value).cast());
         // SAFETY: each slot has room for its attribute; the address is looked up, not followed.
         unsafe {
             call!(
                 self.driver,
-                cuPointerGetAttributes(5, attributes.as_ptr(), slots.as_ptr(), address)
+                cuPointerGetAttributes(6, attributes.as_ptr(), slots.as_ptr(), address)
             )?
         };
-        let [kind, ordinal, context, start, len] = values;
+        let [kind, ordinal, context, start, len, on_device] = values;
         let ours = self.info.ordinal;
+        // A discrete GPU would read pinned memory across the bus, which is a copy in all but name.
+        let is_mapped = kind == sys::MEMORY_HOST.into() && on_device == address;
         ensure!(
-            kind == sys::MEMORY_DEVICE.into(),
+            kind == sys::MEMORY_DEVICE.into() || (is_mapped && self.is_integrated()?),
             InvalidArgument,
             "{address:#x} is not a device pointer (a locked or mapped graphics buffer is host \
              memory); describe it with from_host and upload it"

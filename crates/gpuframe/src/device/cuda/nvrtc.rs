@@ -34,9 +34,7 @@ fn capability(gpu: &Gpu) -> Result<c_int> {
     let mut own = [0; 2];
     for (part, attribute) in own.iter_mut().zip([75, 76]) {
         // SAFETY: the out-pointer is valid. These are the compute capability's two parts.
-        unsafe {
-            call!(sys::user_code()?, cuDeviceGetAttribute(part, attribute, gpu.info.handle))?
-        };
+        unsafe { call!(gpu.driver, cuDeviceGetAttribute(part, attribute, gpu.info.handle))? };
     }
     Ok(10 * own[0] + own[1])
 }

@@ -113,8 +113,10 @@ pub(crate) const EVENT_DISABLE_TIMING: c_uint = 2;
 pub(crate) const MEMORY_HOST: c_uint = 1;
 pub(crate) const MEMORY_DEVICE: c_uint = 2;
 pub(crate) const MEMORY_ARRAY: c_uint = 3;
+pub(crate) const DEVICE_INTEGRATED: c_int = 18;
 pub(crate) const POINTER_CONTEXT: c_uint = 1;
 pub(crate) const POINTER_MEMORY_TYPE: c_uint = 2;
+pub(crate) const POINTER_ON_DEVICE: c_uint = 3;
 pub(crate) const POINTER_DEVICE_ORDINAL: c_uint = 9;
 pub(crate) const POINTER_RANGE_START: c_uint = 11;
 pub(crate) const POINTER_RANGE_SIZE: c_uint = 12;
@@ -253,6 +255,7 @@ entry_points! {
     cuDeviceGet(*mut c_int, c_int);
     cuDeviceGetName(*mut c_char, c_int, c_int);
     cuDeviceGetUuid(*mut [u8; 16], c_int);
+    cuDeviceGetAttribute(*mut c_int, c_int, c_int);
     cuDevicePrimaryCtxRetain(*mut Handle, c_int);
     cuCtxGetCurrent(*mut Handle);
     cuCtxPushCurrent_v2(Handle);
@@ -319,7 +322,6 @@ entry_points! {
     cuModuleGetGlobal_v2(*mut u64, *mut usize, Handle, *const c_char);
     cuMemcpyDtoH_v2(*mut c_void, u64, usize);
     cuDriverGetVersion(*mut c_int);
-    cuDeviceGetAttribute(*mut c_int, c_int, c_int);
     cuFuncGetAttribute(*mut c_int, c_int, Handle);
 }
 

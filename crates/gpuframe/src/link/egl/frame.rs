@@ -15,6 +15,8 @@ pub(crate) struct Mapped {
     pub planes: Planes,
     /// Why it cannot be written, if it cannot.
     pub read_only: Option<String>,
+    /// What EGL does not tell, and the options did not either.
+    pub guesses: Vec<String>,
     _views: Vec<ArrayView>,
 }
 
@@ -41,8 +43,8 @@ impl Mapped {
             "the frame has {plane_count} planes, and {} has {count}; check its format",
             desc.format
         );
-        let mut mapped =
-            Self { desc, planes: [Plane::NONE; MAX_PLANES], read_only: None, _views: Vec::new() };
+        let (planes, guesses) = ([Plane::NONE; MAX_PLANES], Vec::new());
+        let mut mapped = Self { desc, planes, read_only: None, guesses, _views: Vec::new() };
         for (index, &handle) in frame.planes[..count].iter().enumerate() {
             ensure!(
                 handle != 0,
@@ -68,6 +70,15 @@ impl Mapped {
                 mapped._views.push(view);
                 plane
             };
+        }
+        if count == 2 && options.format.is_none() {
+            let guess = format!("U is guessed to come before V, as in {}", desc.format);
+            mapped.guesses.push(guess);
+        }
+        if let (Plane::Pitched { pitch, .. }, 2.., None) =
+            (mapped.planes[1], count, options.chroma_pitch)
+        {
+            mapped.guesses.push(format!("chroma's pitch is guessed to be {pitch}"));
         }
         Ok(mapped)
     }

@@ -141,6 +141,7 @@ impl Direct {
         let reasons = ["EGL images have no order of their own".to_owned()]
             .into_iter()
             .chain(mapped.read_only.clone())
+            .chain(mapped.guesses.clone())
             .collect();
         let route = Route {
             api: "egl",

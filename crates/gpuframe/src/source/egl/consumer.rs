@@ -4,13 +4,14 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::pool::{Pool, Release};
+use super::stamps::Arrivals;
 use super::stream::{Connection, NEW_FRAME};
 use crate::device::cuda::sys::{self, EglFrame, Handle, call};
 use crate::error::lock;
 use crate::link::egl::library::{eglQueryStreamTimeKHR, eglQueryStreamu64KHR};
 use crate::source::clock::{self, Deadline};
 use crate::source::{Backend, Pick, route};
-use crate::{Captured, Cost, Error, LinkOptions, MAX_BATCH, Result, Route, Source};
+use crate::{Captured, Cost, Error, MAX_BATCH, Result, Route, Source};
 
 const CONSUMER_FRAME: i32 = 0x3213;
 const TIME_NOW: i32 = 0x31FD;
@@ -27,6 +28,8 @@ const ACQUIRE_MICROS: u32 = 16_000;
 struct Consumer {
     /// First, so that our objects go before the connection.
     pool: Pool,
+    /// Until the frames are found to have times of their own.
+    arrivals: Option<Arrivals>,
     connection: Arc<Connection>,
     number: u64,
     is_mailbox: bool,
@@ -37,21 +40,19 @@ struct Consumer {
     route: Route,
 }
 
-pub(super) fn start(connection: Connection, options: &LinkOptions) -> Result<Source> {
-    let (pool, route) = (
-        Pool::new(&connection.device, options)?,
-        route("egl", &connection.device, Cost::default(), Vec::new()),
-    );
+pub(super) fn start(connection: Connection, pool: Pool) -> Source {
+    let route = route("egl", &connection.device, Cost::default(), Vec::new());
     let (is_mailbox, connection) = (connection.stream.depth() == 0, Arc::new(connection));
-    Ok(Source::new(Consumer {
+    Source::new(Consumer {
         pool,
+        arrivals: Arrivals::watch(connection.stream.clone()),
         connection,
         number: 0,
         is_mailbox,
         is_behind: false,
         unreleased: Arc::default(),
         route,
-    }))
+    })
 }
 
 impl Consumer {
@@ -85,17 +86,23 @@ impl Consumer {
     /// Of the frame acquired last, moved from the stream's clock to ours.
     fn timestamp(&mut self) -> Duration {
         let time = |name| self.connection.stream.wide(eglQueryStreamTimeKHR, name);
-        let known = self.connection.stream.stamp_of(self.number).or_else(|| {
+        let known = self.connection.stream.presented().of(self.number).or_else(|| {
             // A FIFO's producer may give the time at which a frame is to be shown, which is yet to come.
             let [then, now] = [time(TIME_CONSUMER)?, time(TIME_NOW)?].map(Duration::from_nanos);
             (then <= now + MAX_LEAD).then(|| (clock::now() + then).saturating_sub(now))
         });
-        if known.is_none() && self.route.reasons.is_empty() {
-            self.route
-                .reasons
-                .push("the stream keeps no times, so frames are stamped as they are taken".into());
+        if let Some(known) = known {
+            self.arrivals = None;
+            return known;
         }
-        known.unwrap_or_else(clock::now)
+        explain(&mut self.route, "the stream keeps no times, so frames are stamped as they arrive");
+        self.arrivals.as_ref().and_then(|it| it.stamps.of(self.number)).unwrap_or_else(clock::now)
+    }
+}
+
+fn explain(route: &mut Route, reason: &str) {
+    if !route.reasons.iter().any(|it| it == reason) {
+        route.reasons.push(reason.into());
     }
 }
 
@@ -126,12 +133,15 @@ impl Backend for Consumer {
             (number - std::mem::replace(&mut self.number, number) - 1, EglFrame::default());
         let timestamp = self.timestamp();
         // SAFETY: the resource is acquired in the primary context, and stays so until its release.
-        unsafe {
+        let captured = unsafe {
             call!(sys::egl()?, cuGraphicsResourceGetMappedEglFrame(&mut frame, taken.0, 0, 0))?;
-            self.pool
-                .lease(frame, self.connection.device.stream(), taken.1, timestamp, dropped)
-                .map(Some)
+            self.pool.lease(frame, self.connection.device.stream(), taken.1, timestamp, dropped)?
+        };
+        // Our own producer's frames are as we take them.
+        if self.connection.stream.presented().of(self.number).is_none() {
+            self.pool.guesses().iter().for_each(|guess| explain(&mut self.route, guess));
         }
+        Ok(Some(captured))
     }
 
     fn route(&self) -> &Route {

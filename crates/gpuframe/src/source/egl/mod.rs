@@ -13,6 +13,7 @@
 mod consumer;
 mod pool;
 mod producer;
+mod stamps;
 mod stream;
 
 pub use pool::Pool;

@@ -18,7 +18,7 @@ use crate::{Captured, Device, Error, ErrorCode, Frame, LinkOptions, Result, Stre
 const KEPT_BUFFERS: usize = 64;
 
 /// Remembers the buffers of one camera whose `CUeglFrame`s you map yourself, so that their texture
-/// and surface objects are made once.
+/// and surface objects are made once. On a Jetson they are made for each frame.
 ///
 /// It forgets them when the frames' size or format changes, and when told to
 /// [`forget`](Self::forget).
@@ -27,6 +27,8 @@ pub struct Pool {
     options: LinkOptions,
     /// The one seen last is last.
     buffers: Vec<Arc<Buffer>>,
+    /// NVIDIA does not say that a Jetson's objects outlast a buffer's return to its producer.
+    reuses_objects: bool,
 }
 
 struct Buffer {
@@ -106,8 +108,9 @@ impl Pool {
     /// For frames on `device`. Of the options, the format, colour, orientation, visible rectangle and
     /// chroma pitch apply.
     pub fn new(device: &Device, options: &LinkOptions) -> Result<Self> {
-        during("egl::Pool::new", || gpu_of(device))?;
-        Ok(Self { device: device.clone(), options: options.clone(), buffers: Vec::new() })
+        let reuses_objects = !during("egl::Pool::new", || gpu_of(device)?.is_integrated())?;
+        let (device, options) = (device.clone(), options.clone());
+        Ok(Self { device, options, buffers: Vec::new(), reuses_objects })
     }
 
     /// Takes over a `CUeglFrame` that is ready on `stream`, with no copy. It is stamped now: see
@@ -156,6 +159,11 @@ impl Pool {
         self.buffers.clear();
     }
 
+    /// What was guessed of the last frame.
+    pub(super) fn guesses(&self) -> &[String] {
+        self.buffers.last().map_or(&[], |buffer| &buffer.mapped.guesses)
+    }
+
     fn find(&self, frame: &EglFrame) -> Option<usize> {
         let used = |frame: &EglFrame| {
             std::array::from_fn::<_, 3, _>(|plane| {
@@ -177,7 +185,11 @@ impl Pool {
         timestamp: Duration,
         dropped: u64,
     ) -> Result<Captured> {
-        let buffer = match self.find(&frame) {
+        if !self.reuses_objects && self.buffers.len() == KEPT_BUFFERS {
+            // All at once, since freeing objects waits for the stream that used them.
+            self.forget();
+        }
+        let buffer = match self.find(&frame).filter(|_| self.reuses_objects) {
             Some(index) => self.buffers.remove(index),
             None => {
                 // SAFETY: the caller's promise.

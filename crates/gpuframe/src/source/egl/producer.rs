@@ -137,7 +137,7 @@ impl Producer {
                     Frame::new(self.desc, buffer.planes, access),
                     Contents::Undefined,
                 ))?;
-                self.connection.stream.stamp(self.presented + 1);
+                self.connection.stream.presented().add(self.presented + 1);
                 self.connection.call("cuEGLStreamProducerPresentFrame", |calls, own, stream| {
                     (calls.cuEGLStreamProducerPresentFrame)(own, buffer.frame, stream)
                 })?

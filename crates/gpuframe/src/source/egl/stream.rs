@@ -1,17 +1,15 @@
 //! An `EGLStream`, and one end's connection to it.
 
-use std::collections::VecDeque;
 use std::ffi::c_void;
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
 
 use super::Producer;
+use super::stamps::Stamps;
 use crate::device::cuda::Gpu;
 use crate::device::cuda::sys::{self, Handle, Status};
 use crate::error::{bail, during, ensure, error, lock};
 use crate::link::egl::library::{self, Display, NONE};
-use crate::source::clock;
 use crate::{Device, Error, FrameDesc, LinkOptions, MAX_BATCH, Result, Source};
 
 const FIFO_LENGTH: i32 = 0x31FC;
@@ -34,8 +32,8 @@ struct Shared {
     is_owned: bool,
     /// Our producer's memory, which the consumer's frames may be in long after it has gone.
     buffers: OnceLock<Box<dyn Send + Sync>>,
-    /// The numbers and times of our producer's newest frames, oldest first: CUDA gives the stream none.
-    presented: Mutex<VecDeque<(u64, Duration)>>,
+    /// Our producer's times: CUDA gives the stream none.
+    presented: Stamps,
 }
 
 impl Shared {
@@ -113,6 +111,8 @@ impl Stream {
                 "the stream has had a consumer; make another stream"
             );
             let device = options.device.clone().map_or_else(|| self.device(), Ok)?;
+            // First, since a stream can be connected only once.
+            let pool = super::Pool::new(&device, options)?;
             // SAFETY: the stream is live, and the out-pointer valid.
             let connect = |calls: &sys::Egl, out: &mut Handle| unsafe {
                 (calls.cuEGLStreamConsumerConnect)(out, self.0.handle)
@@ -121,7 +121,7 @@ impl Stream {
                 Connection::new(self, &device, "cuEGLStreamConsumerConnect", connect, |calls| {
                     calls.cuEGLStreamConsumerDisconnect
                 })?;
-            super::consumer::start(connection, options)
+            Ok(super::consumer::start(connection, pool))
         })
     }
 
@@ -175,22 +175,9 @@ impl Stream {
         let _ = self.0.buffers.set(Box::new(buffers));
     }
 
-    /// Notes that the frame of this number is about to be presented.
-    pub(super) fn stamp(&self, number: u64) {
-        let mut presented = lock(&self.0.presented);
-        // A frame that the stream refused has left its number to this one.
-        let refused = presented.back().is_some_and(|last| last.0 == number);
-        let kept = presented.len() - usize::from(refused);
-        presented.truncate(kept);
-        presented.drain(..kept.saturating_sub(MAX_BATCH));
-        presented.push_back((number, clock::now()));
-    }
-
-    /// When our own producer presented the frame of this number.
-    pub(super) fn stamp_of(&self, number: u64) -> Option<Duration> {
-        let presented = lock(&self.0.presented);
-        let index = number.checked_sub(presented.front()?.0)?;
-        presented.get(index as usize).map(|frame| frame.1)
+    /// When our own producer presented each frame.
+    pub(super) fn presented(&self) -> &Stamps {
+        &self.0.presented
     }
 
     /// Whether an acquire that times out gives no frame, since we made the stream so.
