@@ -29,6 +29,18 @@ extern "C" {
 // A timeout that never passes.
 #define GF_FOREVER UINT64_MAX
 
+#if defined(_WIN32) && defined(__cplusplus)
+// Has a hybrid Windows laptop start this program on its NVIDIA GPU. Write `GF_PREFER_NVIDIA_GPU;` once, outside
+// any function, in the program itself: the driver does not look in libraries.
+#define GF_PREFER_NVIDIA_GPU extern "C" __declspec(dllexport) const uint32_t NvOptimusEnablement = 1
+#elif !defined(_WIN32)
+// Other systems have no such switch.
+#define GF_PREFER_NVIDIA_GPU struct gf_prefer_nvidia_gpu
+#else
+// The same, in C.
+#define GF_PREFER_NVIDIA_GPU __declspec(dllexport) const uint32_t NvOptimusEnablement = 1
+#endif
+
 // ---- Names. Later releases may add values ----
 
 // How pixels are stored. Letters give the order of samples in memory; words are little-endian.
@@ -708,6 +720,11 @@ typedef struct gf_texture_objects {
     uint32_t height;
 } gf_texture_objects;
 
+// A frame as a kernel views it: the bytes of a `gf::Image` or a `gf::Colors` in gpuframe.cuh.
+typedef struct gf_view {
+    uint64_t words[7];
+} gf_view;
+
 // Hands a frame's memory to `consumer`, which may be NULL for CUDA's legacy default stream.
 gf_status gf_frame_export(gf_frame *frame,
                           gf_stream *consumer,
@@ -725,6 +742,10 @@ gf_status gf_export_allow_any_stream(gf_export *memory);
 // The objects of a frame in arrays, or in memory of ours. They are made once for each buffer. Hold an
 // export while your kernel uses them.
 gf_status gf_frame_get_texture_objects(gf_frame *frame, gf_texture_objects *out);
+
+// Views a frame on a GPU as a `gf::Image` whose pixels are `channels` samples of `dtype`; or, with the
+// default `dtype`, as `gf::Colors`. Hold an export while your kernel uses it.
+gf_status gf_frame_get_view(gf_frame *frame, gf_dtype dtype, uint32_t channels, gf_view *out);
 
 // ---- Tensors ----
 

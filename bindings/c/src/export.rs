@@ -120,3 +120,27 @@ pub extern "C" fn gf_frame_get_texture_objects(
 ) -> gf_status {
     call(|| out.fill(|| frame.get()?.texture_objects().map(Into::into)))
 }
+
+/// A frame as a kernel views it: the bytes of a `gf::Image` or a `gf::Colors` in gpuframe.cuh.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct gf_view {
+    pub words: [u64; 7],
+}
+
+/// Views a frame on a GPU as a `gf::Image` whose pixels are `channels` samples of `dtype`; or, with the
+/// default `dtype`, as `gf::Colors`. Hold an export while your kernel uses it.
+#[unsafe(no_mangle)]
+pub extern "C" fn gf_frame_get_view(
+    frame: Handle<gf_frame>,
+    dtype: gf_dtype,
+    channels: u32,
+    out: Out<gf_view>,
+) -> gf_status {
+    call(|| {
+        out.fill(|| {
+            let pixel = dtype.get()?.map(|dtype| (dtype, channels));
+            Ok(gf_view { words: frame.get()?.view_bytes(pixel)? })
+        })
+    })
+}

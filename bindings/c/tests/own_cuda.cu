@@ -24,6 +24,13 @@ __global__ void probe(gf::Array<gf::TextureObjects, 8> cameras, float* out) {
         255 * (tex2D<float>(camera.textures[0], 0, 0) + 256 * tex2D<float2>(camera.textures[1], 0, 0).y));
 }
 
+__global__ void rotate_channels(gf::Image<const uchar3> from, gf::ColorsMut to) {
+    int2 p = gf::position();
+    if (!to.contains(p.x, p.y)) return;
+    uchar3 c = from.get(p.x, p.y);
+    to.set(p.x, p.y, {c.y / 255.0f, c.z / 255.0f, c.x / 255.0f, 1});
+}
+
 struct Own {
     cudaStream_t raw;
     Own() { cudaStreamCreateWithFlags(&raw, cudaStreamNonBlocking); }
@@ -107,10 +114,20 @@ TEST_CASE("a set's buffers go back only when the caller's late kernel is done") 
         }
         auto exported = rig.next(5s).export_to<8>(stream);
         stall<<<1, 1, 0, own.raw>>>(LATE);
-        probe<<<1, 8, 0, own.raw>>>(
-            gf::Array<gf::TextureObjects, 8>(
-                reinterpret_cast<const gf::Array<gf::TextureObjects, 8>&>(exported.texture_objects())),
-            out.ptr<float>() + 8 * number);
+        probe<<<1, 8, 0, own.raw>>>(exported.texture_objects(), out.ptr<float>() + 8 * number);
     }
     CHECK(seen.to_vector<float>() == wanted);
+}
+
+TEST_CASE("an export is a view in the caller's own launch") {
+    Device device = *cuda();
+    Bytes pixels = noise(37 * 5 * 3, 1), wanted;
+    for (size_t at = 0; at < pixels.size(); at += 3)
+        wanted.insert(wanted.end(), {pixels[at], pixels[at + 2], pixels[at + 1], 255});
+    Image from = image_of(device, pixels, FrameDesc(Format::Rgb8, 37, 5));
+    Image to(device, FrameDesc(Format::Bgra8, 37, 5));
+    rotate_channels<<<dim3(2, 5), 32>>>(from.export_to(), to.export_mut());
+    CHECK(to.to_vector() == wanted);
+    CHECK_THROWS_AS([&]() -> gf::ColorsMut { return to.export_to(); }(), Error);
+    CHECK_THROWS_AS([&]() -> gf::Image<const float> { return to.export_to(); }(), Error);
 }

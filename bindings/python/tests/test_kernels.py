@@ -88,6 +88,13 @@ def test_a_rigs_set_and_a_list_are_texture_objects(cuda, nvrtc):
         out = gf.Image((37, 23), "r32f")
         gf.Kernel(source, "mix").launch(cameras, gf.Arg.texture(on(cuda, c)), out)
         same(out, a - 2.0 * b + 3.0 * c, 1e-2)
+    source = """__global__ void less(gf::Array<gf::Colors, 2> cameras, gf::Image<float> out) {
+        int2 p = gf::position();
+        if (!out.contains(p.x, p.y)) return;
+        out.set(p.x, p.y, 255 * (cameras[0].get(p.x, p.y).x - cameras[1].get(p.x, p.y).y));
+    }"""
+    gf.Kernel(source, "less").launch(frames, out)
+    same(out, a - 1.0 * b, 1e-2)
     with frames.export() as memory:
         assert (
             np.frombuffer(memory.texture_objects(), np.uint32).reshape(2, 14)[:, 12:].tolist()

@@ -357,6 +357,10 @@ template <class F> struct Of;
 template <class R, class... A> struct Of<R(A...)> : Shape<R, typename Plain<A>::type...> {};
 
 }  // namespace detail
+
+// How gpuframe.hpp learns what a view takes, when an export is given for one in your own launch.
+template <class T> detail::Type<T> gf_type_of_view(const T&, const View&);
+
 }  // namespace gf
 
 // Records the parameters of `name`, and gives a per-pixel function the kernel that runs it.

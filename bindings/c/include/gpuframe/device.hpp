@@ -7,6 +7,7 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <cstring>
 #include <exception>
 #include <gpuframe/enums.hpp>
 #include <memory>
@@ -83,6 +84,13 @@ template <class T> class Handle {
 
 template <class T, class F, class... A> T make(F function, A... args) {
     return T(get<typename T::Raw*>(function, args...));
+}
+
+template <class To, class From> To bytes_as(const From& from) {
+    static_assert(sizeof(To) == sizeof(From), "the kernel's parameter is of another size");
+    To to;
+    std::memcpy(static_cast<void*>(&to), &from, sizeof to);
+    return to;
 }
 
 // The one friend through which our classes reach each other's plumbing.

@@ -74,12 +74,22 @@ class Export : public detail::Handle<gf_export> {
     template <class T = void> T* ptr() const&& = delete;
     // Bytes from `ptr()` to the next row; 0 for a tensor.
     size_t pitch() const { return pitched().planes[0].pitch; }
+    // A frame's is a gf::Image, gf::Colors or gf::ColorsMut of gpuframe.cuh, for a kernel that you launch.
+    template <class View, class Type = decltype(gf_type_of_view(std::declval<View>(), std::declval<View>()))>
+    operator View() const {
+        static_assert(Type::channels != 0, "no format has such pixels; take uchar4, float or their like");
+        if (!frame_ || (Type::writes != 0 && !writes_))
+            throw Error(GF_WRONG_TYPE, "a view needs a frame's export, and one that writes needs export_mut");
+        return detail::bytes_as<View>(
+            detail::get<gf_view>(gf_frame_get_view, frame_.handle(), Type::sample, Type::channels));
+    }
 
   private:
     friend detail::Access;
 
-    Export(gf_export* raw, const gf_planes& planes, DType dtype)
-        : Handle(raw), planes_(planes), dtype_(dtype) {}
+    Export(gf_export* raw, const gf_planes& planes, DType dtype, detail::Handle<gf_frame> frame = {},
+           bool writes = false)
+        : Handle(raw), planes_(planes), dtype_(dtype), frame_(std::move(frame)), writes_(writes) {}
 
     const gf_planes& pitched() const {
         if (!plane(0).data)
@@ -94,6 +104,8 @@ class Export : public detail::Handle<gf_export> {
 
     gf_planes planes_;
     DType dtype_;
+    detail::Handle<gf_frame> frame_;
+    bool writes_;
 };
 
 class Download;
@@ -260,7 +272,7 @@ class Frame : public detail::Handle<gf_frame> {
         auto planes = detail::sized<gf_planes>();
         DType sample{info_of(format()).dtype};
         auto* raw = detail::get<gf_export*>(gf_frame_export, handle(), consumer.handle(), writes, &planes);
-        return detail::Access::construct<Export>(raw, planes, sample);
+        return detail::Access::construct<Export>(raw, planes, sample, Handle(*this), writes);
     }
 };
 

@@ -154,17 +154,24 @@ class Feed : public detail::Handle<gf_feed> {
 // A set's frames, handed to a stream of yours. Queue its work before dropping this.
 template <size_t N> class SetExport : public detail::Handle<gf_export> {
   public:
-    // The bytes of a gf::Array<gf::TextureObjects, N>, to pass to your kernel by value.
-    const std::array<gf_texture_objects, N>& texture_objects() const& { return objects_; }
+    // It is also a gf::Array<gf::TextureObjects, N> of gpuframe.cuh, to pass to your kernel.
+    struct Objects : std::array<gf_texture_objects, N> {
+        template <class Array, class = decltype(std::declval<Array>().items[0].surfaces)> operator Array()
+            const {
+            return detail::bytes_as<Array>(*this);
+        }
+    };
+
+    const Objects& texture_objects() const& { return objects_; }
     void texture_objects() const&& = delete;
 
   private:
     friend detail::Access;
 
     SetExport(gf_export* raw, const std::array<gf_texture_objects, N>& objects)
-        : Handle(raw), objects_(objects) {}
+        : Handle(raw), objects_{objects} {}
 
-    std::array<gf_texture_objects, N> objects_;
+    Objects objects_;
 };
 
 // For each source of a rig, its frame or why it gave none.
@@ -192,7 +199,7 @@ class FrameSet : public detail::Handle<gf_frameset> {
         }
         return all;
     }
-    // A gf::Array<gf::TextureObjects, N>, for a Kernel.
+    // For a Kernel: a gf::Array of gf::TextureObjects, or of views that read.
     Arg arg() const {
         std::vector<Arg> items;
         for (const Captured& frame : frames()) items.push_back(Arg::texture_objects(frame));

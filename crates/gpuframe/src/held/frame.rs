@@ -212,6 +212,18 @@ impl HeldFrame {
         })?
     }
 
+    /// The bytes of a `gf::Image` of such pixels, or else of a `gf::Colors`. To use them, hold an export.
+    pub fn view_bytes(&self, pixel: Option<(crate::DType, u32)>) -> Result<[u64; 7]> {
+        self.facts(|frame| {
+            ensure!(
+                frame.device().is_cuda() && !matches!(frame.planes[0], Plane::Strided(_)),
+                WrongType,
+                "a kernel views only rows or arrays on a GPU; upload the frame, or copy it with to_image"
+            );
+            crate::kernel::view_bytes(frame, pixel)
+        })?
+    }
+
     /// The objects of a frame in arrays, or in a buffer of ours. To use them, hold an export.
     pub fn texture_objects(&self) -> Result<TextureObjects> {
         self.facts(|frame| match frame.planes[0] {

@@ -14,6 +14,7 @@ pub use arg::Arg;
 use arg::Value;
 pub use grid::{Dispatch, Grid};
 pub use signature::Wants;
+pub(crate) use signature::view_bytes;
 use signature::{Role, Signature};
 use view::View;
 

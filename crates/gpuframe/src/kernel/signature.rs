@@ -221,43 +221,14 @@ impl Parameter {
                 );
                 put(&address.to_le_bytes())
             }
-            (&Value::Frame { ref frame, form: Form::View, plane, writes }, class::IMAGE)
-                if allowed(writes) =>
-            {
-                let (plane, format) = (plane_of(frame, plane)?, frame.format());
-                let (dtype, channels) = format.element(plane)?;
-                let taken = (self.dtype(), self.channels as usize);
-                let word = taken == (Some(DType::U32), 1) && (dtype, channels) == (DType::U8, 4);
-                let same = format != Format::Rgb10a2 && taken == (Some(dtype), channels);
-                ensure!(
-                    word || same,
-                    WrongType,
-                    "{format} cannot be taken as {self}; take gf::Image<{}>, or gf::Colors for any RGB format as floats",
-                    if format == Format::Rgb10a2 {
-                        "unsigned".into()
-                    } else {
-                        type_name(dtype, channels as u32)
-                    }
-                );
-                put(bytemuck::bytes_of(&View::of(frame, plane)?))
-            }
-            (&Value::Frame { ref frame, form: Form::View, writes, .. }, class::COLORS)
-                if allowed(writes) =>
-            {
-                let format = frame.format();
-                ensure!(
-                    is_plain(frame),
-                    WrongType,
-                    "{format}{} cannot be taken as {self}; take each plane as a gf::Image, or convert it with to_image",
-                    frame
-                        .desc
-                        .color
-                        .bits
-                        .map(|bits| format!(" of {bits} bits"))
-                        .unwrap_or_default()
-                );
-                put(bytemuck::bytes_of(&View::of(frame, 0)?))
-            }
+            (
+                &Value::Frame { ref frame, form: Form::View | Form::Objects, plane, writes },
+                class::IMAGE,
+            ) if allowed(writes) => put(bytemuck::bytes_of(&self.image_of(frame, plane)?)),
+            (
+                &Value::Frame { ref frame, form: Form::View | Form::Objects, writes, .. },
+                class::COLORS,
+            ) if allowed(writes) => put(bytemuck::bytes_of(&self.colors_of(frame)?)),
             (
                 &Value::Frame {
                     ref frame,
@@ -284,14 +255,60 @@ impl Parameter {
                 put(bytemuck::bytes_of(&frame.objects(|plane| textures(frame, plane))?))
             }
             (Value::NoFrame, class::OBJECTS) => put(bytemuck::bytes_of(&TextureObjects::zeroed())),
+            (Value::NoFrame, class::IMAGE | class::COLORS) if allowed(false) => {
+                put(bytemuck::bytes_of(&View::zeroed()))
+            }
             _ => return Err(self.refuse(arg)),
         }
         Ok(())
     }
 
+    fn image_of(&self, frame: &Frame, plane: Option<usize>) -> Result<View> {
+        let (plane, format) = (plane_of(frame, plane)?, frame.format());
+        let (dtype, channels) = format.element(plane)?;
+        let taken = (self.dtype(), self.channels as usize);
+        let word = taken == (Some(DType::U32), 1) && (dtype, channels) == (DType::U8, 4);
+        let same = format != Format::Rgb10a2 && taken == (Some(dtype), channels);
+        ensure!(
+            word || same,
+            WrongType,
+            "{format} cannot be taken as {self}; take gf::Image<{}>, or gf::Colors for any RGB format as floats",
+            if format == Format::Rgb10a2 {
+                "unsigned".into()
+            } else {
+                type_name(dtype, channels as u32)
+            }
+        );
+        View::of(frame, plane)
+    }
+
+    fn colors_of(&self, frame: &Frame) -> Result<View> {
+        ensure!(
+            is_plain(frame),
+            WrongType,
+            "{}{} cannot be taken as {self}; take each plane as a gf::Image, or convert it with to_image",
+            frame.format(),
+            frame.desc.color.bits.map(|bits| format!(" of {bits} bits")).unwrap_or_default()
+        );
+        View::of(frame, 0)
+    }
+
     fn refuse(&self, arg: &Arg) -> Error {
         error!(WrongType, "{arg:?} was given, and the kernel takes {self}; make them agree")
     }
+}
+
+/// The bytes of the frame as a `gf::Image` of pixels of so many samples, or with none, as `gf::Colors`.
+pub(crate) fn view_bytes(frame: &Frame, pixel: Option<(DType, u32)>) -> Result<[u64; 7]> {
+    let view = match pixel {
+        Some((dtype, channels)) => {
+            let sample = SAMPLES.iter().position(|&it| it == dtype).map_or(0, |at| at as u32 + 1);
+            let wanted = Parameter { class: class::IMAGE, sample, channels, ..Parameter::zeroed() };
+            wanted.image_of(frame, None)?
+        }
+        None => Parameter { class: class::COLORS, ..Parameter::zeroed() }.colors_of(frame)?,
+    };
+    Ok(bytemuck::cast(view))
 }
 
 fn plane_of(frame: &Frame, plane: Option<usize>) -> Result<usize> {

@@ -143,6 +143,21 @@ fn a_sets_texture_objects_are_passed_by_value() {
 }
 
 #[test]
+fn a_set_is_also_views_to_read() {
+    let source =
+        "__global__ void f(gf::Array<gf::Colors, 2>, gf::Array<gf::Image<const uchar3>, 2>) {}";
+    let Some(f) = compiled(source) else { return };
+    let image = image(Format::Bgr8);
+    let cameras = [Arg::texture_objects(None), Arg::texture_objects(Some(&image.frame()))];
+    let packed = pack(&f, &[Arg::array(&cameras), Arg::array(&cameras)]).unwrap();
+    let views: Vec<crate::kernel::view::View> = bytemuck::pod_collect_to_vec(&packed);
+    let sizes: Vec<_> = views.iter().map(|view| view.size).collect();
+    assert_eq!(sizes, [[0, 0], [6, 4], [0, 0], [6, 4]]);
+    let writer = compiled("__global__ void f(gf::Array<gf::ColorsMut, 2>) {}").unwrap();
+    refuses(&writer, &[Arg::array(&cameras)], ErrorCode::WrongType, "gf::ColorsMut");
+}
+
+#[test]
 fn planes_tensors_objects_and_arrays_are_checked() {
     let source = "__global__ void f(gf::Image<uchar2>, float* __restrict__, gf::Array<cudaTextureObject_t, 2>, gf::Colors) {}";
     let Some(f) = compiled(source) else { return };
@@ -209,7 +224,7 @@ fn a_tensor_must_be_dense_and_aligned() {
 fn a_pointer_to_32_bit_integers_takes_either_sign() {
     let Some(f) = compiled("__global__ void f(const unsigned*, const int*) {}") else { return };
     let [signed, unsigned, floats] = [DType::I32, DType::U32, DType::F32]
-        .map(|dtype| Tensor::zeros(&Device::cpu(), dtype, &[4]).unwrap());
+        .map(|dtype| Tensor::zeros(&Device::cpu(), dtype, &[4, 4]).unwrap());
     pack(&f, &[(&signed).into(), (&unsigned).into()]).unwrap();
     refuses(&f, &[(&floats).into(), (&signed).into()], ErrorCode::WrongType, "argument 0");
 }
