@@ -1,5 +1,6 @@
 //! Puts the Vulkan link's commands through wgpu's queue, so that wgpu knows each texture's state.
 
+use std::any::Any;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, Weak};
@@ -50,6 +51,19 @@ impl Owner {
 
     fn buffer(&self) -> Option<&wgpu::Buffer> {
         if let Resource::Buffer(it) = &self.resource { Some(it) } else { None }
+    }
+
+    /// Runs `work` while nothing of the device's can be destroyed. It must not call wgpu, whose lock
+    /// for this is not recursive.
+    fn holding<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        // SAFETY: the guards are only held.
+        let held = unsafe {
+            match &self.resource {
+                Resource::Texture(it) => it.as_hal::<Vulkan>().map(|_guard| work()),
+                Resource::Buffer(it) => it.as_hal::<Vulkan>().map(|_guard| work()),
+            }
+        };
+        held.ok_or_else(destroyed)
     }
 
     fn was_lent_in(&self, submission: Option<u64>) -> bool {
@@ -187,11 +201,17 @@ impl Wgpu {
     }
 
     /// Vulkan commands, apart, since an encoder takes either wgpu's commands or raw ones.
-    pub fn raw_commands(&self, record: impl FnOnce(vk::CommandBuffer)) -> wgpu::CommandBuffer {
+    pub fn raw_commands(
+        &self,
+        record: impl FnOnce(vk::CommandBuffer) -> Result<()>,
+    ) -> Result<wgpu::CommandBuffer> {
         let mut encoder = self.encoder();
         // SAFETY: the command buffer is only recorded into.
-        unsafe { encoder.as_hal_mut::<Vulkan, _, _>(|raw| raw.map(|it| record(it.raw_handle()))) };
-        encoder.finish()
+        let recorded = unsafe {
+            encoder.as_hal_mut::<Vulkan, _, _>(|raw| raw.map(|it| record(it.raw_handle())))
+        };
+        recorded.transpose()?;
+        Ok(encoder.finish())
     }
 }
 
@@ -212,16 +232,23 @@ unsafe impl Submit for Wgpu {
         // SAFETY: nothing of wgpu's is destroyed, and the batch's resources are live and in the
         // states that their links were told. Linking initialised each whole texture.
         unsafe {
-            if textures().any(|it| it.as_hal::<Vulkan>().is_none())
-                || buffers().any(|it| it.as_hal::<Vulkan>().is_none())
-            {
-                return Err(destroyed());
-            }
+            owners().try_for_each(|(it, _)| it.holding(|| ()))?;
             let queue = self.queue.as_hal::<Vulkan>().ok_or_else(|| not_vulkan("the queue"))?;
             let submitted = self.checked(|| {
                 let states = textures().map(|texture| (texture, state(texture.format()).0));
                 let states = (!is_as_lent).then(|| self.transitions(buffers(), states));
-                let commands = self.raw_commands(|commands| batch.record(commands.as_raw() as _));
+                let commands = self.raw_commands(|commands| {
+                    let record = || batch.record(commands.as_raw() as _);
+                    // One guard holds off every `destroy`, but tells of only its own resource, so the
+                    // others are asked just before. One that is lent itself cannot lose its handle.
+                    let mut exposed = owners().filter(|(it, _)| !it.is_direct.load(Relaxed));
+                    let Some((first, _)) = exposed.next() else {
+                        record();
+                        return Ok(());
+                    };
+                    exposed.try_for_each(|(it, _)| it.holding(|| ()))?;
+                    first.holding(record)
+                })?;
                 let stages = vk::PipelineStageFlags::ALL_COMMANDS;
                 wait.inspect(|it| queue.add_wait_semaphore(it.0, it.1, stages));
                 signal.inspect(|it| queue.add_signal_semaphore(it.0, it.1));
@@ -229,6 +256,10 @@ unsafe impl Submit for Wgpu {
             });
             wait.map(|it| queue.remove_wait_semaphore(it.0));
             signal.map(|it| queue.remove_signal_semaphore(it.0));
+            if submitted.is_err() {
+                // wgpu's complaint about what was destroyed meanwhile names no remedy.
+                owners().try_for_each(|(it, _)| it.holding(|| ()))?;
+            }
             submitted?;
             // After a pass that discards, wgpu would clear what we wrote.
             let changed = owners().filter(|it| it.1).filter_map(|(it, _)| it.texture());
@@ -256,6 +287,14 @@ unsafe impl Submit for Wgpu {
         waited.map(drop).map_err(|cause| {
             Error::new(ErrorCode::Driver, format!("waiting for wgpu failed: {cause}"))
         })
+    }
+
+    fn holding(
+        &self,
+        owner: &(dyn Any + Send + Sync),
+        work: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<()> {
+        owner.downcast_ref::<Owner>().ok_or_else(destroyed)?.holding(work)?
     }
 
     fn name(&self) -> &'static str {

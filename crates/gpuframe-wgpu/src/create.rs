@@ -104,8 +104,9 @@ pub fn create_texture(
             let state = wgpu.transitions(empty(), once((&texture, TextureUses::COPY_DST)));
             let clear = wgpu.raw_commands(|commands| {
                 let (layout, zero) = (vk::ImageLayout::TRANSFER_DST_OPTIMAL, Default::default());
-                wgpu.raw.cmd_clear_color_image(commands, handle, layout, &zero, &[whole])
-            });
+                wgpu.raw.cmd_clear_color_image(commands, handle, layout, &zero, &[whole]);
+                Ok(())
+            })?;
             Ok(wgpu.queue.submit([state, clear]))
         })?;
         Ok(texture)

@@ -1,7 +1,7 @@
 //! Opens devices that can share memory and semaphores with CUDA.
 
 use ash::{khr, vk};
-use gpuframe::vulkan::{DEVICE_EXTENSIONS, IN_QUEUE_EXTENSIONS};
+use gpuframe::vulkan::{DEVICE_EXTENSIONS, IN_QUEUE_EXTENSIONS, on_lasting_thread};
 use gpuframe::{Error, ErrorCode, Result};
 
 use crate::{Vulkan, not_vulkan};
@@ -10,10 +10,12 @@ use crate::{Vulkan, not_vulkan};
 ///
 /// For a window, or another GPU, make the instance yourself and use [`request_device`].
 pub fn open(desc: &wgpu::DeviceDescriptor) -> Result<(wgpu::Device, wgpu::Queue)> {
-    let mut options = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-    options.backends = wgpu::Backends::VULKAN;
     let device = gpuframe::Device::cuda(0).unwrap_or_else(|_| gpuframe::Device::cpu());
-    request_device(&find_adapter(&wgpu::Instance::new(options), &device)?, desc)
+    on_lasting_thread(|| {
+        let mut options = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+        options.backends = wgpu::Backends::VULKAN;
+        request_device(&find_adapter(&wgpu::Instance::new(options), &device)?, desc)
+    })
 }
 
 /// The instance's Vulkan adapter that is `device`'s GPU. For the CPU device, or where Vulkan does
@@ -50,6 +52,13 @@ fn is_recent(adapter: &wgpu::hal::vulkan::Adapter) -> bool {
 /// As [`wgpu::Adapter::request_device`], with the Vulkan extensions that spare each hand-over its
 /// host waits and let a [`Function`](crate::Function) run inside the queue, where the driver has them.
 pub fn request_device(
+    adapter: &wgpu::Adapter,
+    desc: &wgpu::DeviceDescriptor,
+) -> Result<(wgpu::Device, wgpu::Queue)> {
+    on_lasting_thread(|| create_device(adapter, desc))
+}
+
+fn create_device(
     adapter: &wgpu::Adapter,
     desc: &wgpu::DeviceDescriptor,
 ) -> Result<(wgpu::Device, wgpu::Queue)> {

@@ -63,6 +63,27 @@ pub fn a_destroyed_device_is_reported(b: &Bench) {
     });
 }
 
+/// The validation layers would tell of a dead handle.
+pub fn a_texture_that_another_thread_destroys_is_an_error(b: &Bench) {
+    let mut random = fastrand::Rng::with_seed(21);
+    for _ in 0..40 {
+        let target = b.rig.make(Kind::new(F::Rgba8Unorm, false), &Picture::noise(RGBA8, (9, 5), 1));
+        let mut texture = b.noted(b.rig.link(&target, b.options()));
+        let (doomed, delay) = (target.texture.clone(), random.u64(..3000));
+        let destroyer = std::thread::spawn(move || {
+            std::thread::sleep(std::time::Duration::from_micros(delay));
+            doomed.destroy();
+        });
+        let failed = std::iter::repeat_with(|| texture.edit(|_| Ok(()))).find(Result::is_err);
+        assert_fails(failed.unwrap(), InvalidResource, "destroyed");
+        destroyer.join().unwrap();
+    }
+    // wgpu itself ends our command buffer, which it then never submits, after we must have let go.
+    let mut complaints = b.rig.complaints();
+    complaints.retain(|it| !it.contains("vkEndCommandBuffer"));
+    assert_eq!(complaints, [""; 0]);
+}
+
 pub fn links_outlive_the_users_handles(b: &Bench) {
     let (rig, picture) = (Shared::open().unwrap(), Picture::noise(RGBA8, SIZE, 1));
     let core = std::sync::Arc::downgrade(&rig.device.as_core().unwrap());

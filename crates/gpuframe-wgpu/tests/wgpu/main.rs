@@ -57,6 +57,7 @@ conformance::stamp! { Shared, devices:
     shared other_back_ends_are_told_how_to_choose_vulkan,
     shared the_validation_layers_are_heard,
     shared a_destroyed_device_is_reported,
+    shared a_texture_that_another_thread_destroys_is_an_error,
     shared links_outlive_the_users_handles,
     shared other_threads_may_submit_meanwhile,
     shared a_callback_may_be_asked_for_just_before,

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use ash::vk;
+use gpuframe::vulkan::on_lasting_thread;
 use gpuframe::{Format, LinkOptions, Result};
 use gpuframe_testkit::need;
 use wgpu::util::DeviceExt;
@@ -115,8 +116,8 @@ const PAINT: &str = "
 impl<const SHARED: bool> WgpuRig<SHARED> {
     /// On a device that wgpu opened by itself.
     pub fn plainly(&self) -> Self {
-        let (device, queue) =
-            pollster::block_on(self.adapter.request_device(&Default::default())).unwrap();
+        let open = || pollster::block_on(self.adapter.request_device(&Default::default()));
+        let (device, queue) = on_lasting_thread(open).unwrap();
         Self { adapter: self.adapter.clone(), device, queue }
     }
 
@@ -282,7 +283,8 @@ impl<const SHARED: bool> Rig for WgpuRig<SHARED> {
             })
         });
         let cuda = gpuframe::Device::cuda(0).unwrap_or_else(|_| gpuframe::Device::cpu());
-        let adapter = need("wgpu", gpuframe_wgpu::find_adapter(&INSTANCE, &cuda))?;
+        let adapter =
+            need("wgpu", on_lasting_thread(|| gpuframe_wgpu::find_adapter(&INSTANCE, &cuda)))?;
         let (device, queue) = gpuframe_wgpu::request_device(&adapter, &Default::default()).unwrap();
         Some(Self { adapter, device, queue })
     }

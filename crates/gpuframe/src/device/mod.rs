@@ -9,7 +9,7 @@ mod stream;
 use std::fmt;
 use std::sync::{Mutex, OnceLock};
 
-pub(crate) use process::{Process, at_fork};
+pub(crate) use process::{PerProcess, Process, at_fork};
 pub(crate) use stats::Counters;
 pub use stats::Stats;
 pub use stream::Stream;

@@ -1,6 +1,7 @@
 //! Tells a forked child from its parent, whose threads and drivers it does not inherit.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicU32};
 
 static FORKS: AtomicU32 = AtomicU32::new(0);
 
@@ -22,6 +23,33 @@ impl Process {
     #[inline]
     pub fn is_parent(self) -> bool {
         self.0 != FORKS.load(Relaxed)
+    }
+}
+
+/// A value that each process makes for itself, and never drops. It has no lock, since a child could
+/// inherit one that is held.
+pub(crate) struct PerProcess<T>(AtomicPtr<(Process, T)>);
+
+impl<T: Send + Sync + 'static> PerProcess<T> {
+    pub const fn new() -> Self {
+        Self(AtomicPtr::new(std::ptr::null_mut()))
+    }
+
+    pub fn get(&self, make: impl Fn() -> T) -> &'static T {
+        loop {
+            let known = self.0.load(Acquire);
+            // SAFETY: it is null, or a box that is never freed.
+            if let Some((process, value)) = unsafe { known.as_ref() }
+                && !process.is_parent()
+            {
+                return value;
+            }
+            let made = Box::into_raw(Box::new((Process::current(), make())));
+            if self.0.compare_exchange(known, made, AcqRel, Acquire).is_err() {
+                // SAFETY: another thread was first, so nothing else has seen this box.
+                drop(unsafe { Box::from_raw(made) });
+            }
+        }
     }
 }
 

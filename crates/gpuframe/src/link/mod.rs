@@ -15,6 +15,8 @@ pub mod d3d9;
 #[cfg(not(windows))]
 pub(crate) mod egl;
 pub mod gl;
+mod hybrid;
+mod lasting;
 mod loan;
 mod options;
 mod ring;

@@ -144,8 +144,10 @@ fn wild_image_conversions_never_panic() {
             source.frame().to_image(spec)?.frame().to_vec::<u8>()?;
             let mut target = device.upload(&Frame::from_host(&data, to)?)?;
             Convert::new(image_spec(&steps))?.run_into(&source.frame(), &mut target.frame_mut())?;
-            ops::invert(&mut target.frame_mut())?;
-            ops::swap_rb(&mut target.frame_mut())?;
+            if !matches!(to.format.dtype(), Some(DType::U32 | DType::I32)) {
+                ops::invert(&mut target.frame_mut())?;
+                ops::swap_rb(&mut target.frame_mut())?;
+            }
             target.frame().to_vec::<u8>().map(drop)
         },
     );

@@ -23,10 +23,6 @@ pub struct Bench<'a, R> {
 }
 
 pub fn shared<R: Rig>(test: impl Fn(&Bench<R>)) {
-    // NVIDIA's driver can deadlock when one thread makes a device as another frees an in-queue kernel.
-    if matches!(R::API, "vulkan" | "wgpu") && Device::cuda(0).is_ok() && !stand_in::present() {
-        return alone(test);
-    }
     let _lock = PROCESS.read().unwrap_or_else(PoisonError::into_inner);
     run(test);
 }

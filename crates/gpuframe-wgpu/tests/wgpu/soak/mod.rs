@@ -85,11 +85,9 @@ fn together(total: u32, lanes: &[Work]) {
         let (count, seconds) = (each as usize * ROUNDS, start.elapsed().as_secs());
         println!("{} lanes of {count} on {device} in {seconds} s", lanes.len());
         usages.iter().for_each(|usage| println!("{usage:?}"));
-        // One by one: NVIDIA's driver can deadlock if a thread ends as another destroys a Vulkan device.
-        for (order, _, thread) in lanes {
-            drop(order);
-            thread.join().expect("a lane has failed");
-        }
+        // All at once, which would deadlock NVIDIA's driver if one of these threads had started it.
+        let threads: Vec<_> = lanes.into_iter().map(|(.., thread)| thread).collect();
+        threads.into_iter().for_each(|thread| thread.join().expect("a lane has failed"));
         // A real driver's pools are still filling when a short run ends.
         if device.is_cuda() && !stand_in::present() && soak_frames() < 100_000 {
             return;

@@ -1,13 +1,11 @@
 //! The CPU device's threads.
 
-use std::ptr::null_mut;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use std::sync::atomic::{AtomicPtr, AtomicUsize};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::device::Process;
+use crate::device::PerProcess;
 
 /// Calls `work` with each index below `count`, on up to `wanted` threads.
 pub(crate) fn for_each(count: usize, wanted: usize, work: impl Fn(usize) + Sync) {
@@ -33,23 +31,9 @@ pub(crate) fn for_each(count: usize, wanted: usize, work: impl Fn(usize) + Sync)
 }
 
 /// This process's pool, if its threads could be started. Rayon's global one cannot be made again
-/// after a fork, and a lock could be inherited while it is held.
+/// after a fork.
 fn pool() -> Option<&'static ThreadPool> {
-    static POOL: AtomicPtr<(Process, Option<ThreadPool>)> = AtomicPtr::new(null_mut());
-    loop {
-        let known = POOL.load(Acquire);
-        // SAFETY: it is null, or a box that is never freed.
-        if let Some((process, pool)) = unsafe { known.as_ref() }
-            && !process.is_parent()
-        {
-            return pool.as_ref();
-        }
-        let pool =
-            ThreadPoolBuilder::new().thread_name(|index| format!("gpuframe {index}")).build();
-        let made = Box::into_raw(Box::new((Process::current(), pool.ok())));
-        if POOL.compare_exchange(known, made, AcqRel, Acquire).is_err() {
-            // SAFETY: another thread was first, so nothing else has seen this box.
-            drop(unsafe { Box::from_raw(made) });
-        }
-    }
+    static POOL: PerProcess<Option<ThreadPool>> = PerProcess::new();
+    let builder = || ThreadPoolBuilder::new().thread_name(|index| format!("gpuframe {index}"));
+    POOL.get(|| builder().build().ok()).as_ref()
 }

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use crate::Result;
 use crate::error::{ensure, error};
+use crate::link::lasting::on_lasting_thread;
 
 pub(crate) const NONE: i32 = 0x3038;
 const VENDOR: i32 = 0x3053;
@@ -120,12 +121,11 @@ impl Display {
 
     /// The display of a GPU, which is never terminated, since the whole process shares it.
     pub fn of_gpu(ordinal: usize) -> Result<Self> {
-        let null = std::ptr::null_mut();
-        // SAFETY: EGL allows null for both.
-        let first = displays(Some(ordinal))
-            .into_iter()
-            .next()
-            .filter(|&it| unsafe { eglInitialize(it, null, null) } != 0);
+        let first = on_lasting_thread(|| {
+            let (first, null) = (*displays(Some(ordinal)).first()?, std::ptr::null_mut());
+            // SAFETY: EGL allows null for both.
+            (unsafe { eglInitialize(first, null, null) } != 0).then_some(first)
+        });
         first.and_then(|handle| Self::new(handle).ok()).filter(|display| display.gpu() == Some(ordinal)).ok_or_else(|| {
             error!(Unavailable, "cuda:{ordinal} has no EGL display; install the graphics part of NVIDIA's driver, and libegl1")
         })

@@ -7,7 +7,7 @@ use ash::vk;
 use ash::vk::Handle;
 
 use super::native::{Adapter, Called, system_loader};
-use super::{DEVICE_EXTENSIONS, IN_QUEUE_EXTENSIONS, Queue, QueueDesc};
+use super::{DEVICE_EXTENSIONS, IN_QUEUE_EXTENSIONS, Queue, QueueDesc, on_lasting_thread};
 use crate::device::Process;
 use crate::device::cuda::gpus;
 use crate::error::{during, error};
@@ -16,8 +16,6 @@ use crate::{Device, Result};
 
 /// A Vulkan 1.2 device and its graphics queue, with every extension and feature that we can use.
 /// Dropping it closes the [`Queue`] and destroys the device; destroy your own objects first.
-///
-/// NVIDIA's Linux driver can deadlock if the thread that first used Vulkan or EGL ends during that drop.
 pub struct Headless {
     queue: Queue,
     desc: QueueDesc,
@@ -27,13 +25,37 @@ pub struct Headless {
 
 struct Handles(ash::Instance, Option<ash::Device>);
 
+struct Opened {
+    handles: Handles,
+    /// The instance, the physical device, the device and the queue.
+    raw: [u64; 4],
+    family: u32,
+    extensions: Vec<&'static CStr>,
+}
+
 impl Headless {
     /// Opens `device`'s GPU. For the CPU device, or where Vulkan does not list that GPU, it opens
     /// the first discrete one, or else any.
     pub fn new(device: &Device) -> Result<Self> {
+        during("vulkan::Headless::new", || {
+            let loader = system_loader()?;
+            let Opened { handles, raw, family, extensions } =
+                on_lasting_thread(|| Self::open(&loader, device))?;
+            let [instance, physical, device, queue] = raw.map(|handle| handle as _);
+            let desc = QueueDesc::new(instance, physical, device, queue, family)
+                .loader(loader.get_instance_proc_addr as _)
+                .extensions(&extensions)
+                .timeline_semaphores(true);
+            // SAFETY: it describes the device, which `handles` keeps.
+            let queue = unsafe { Queue::new(&desc)? };
+            Ok(Self { queue, desc, handles: Some(handles), process: Process::current() })
+        })
+    }
+
+    fn open(loader: &ash::StaticFn, device: &Device) -> Result<Opened> {
         // SAFETY: each handle is used while `Handles` holds it, and the structures are whole.
-        during("vulkan::Headless::new", || unsafe {
-            let entry = ash::Entry::from_static_fn(system_loader()?);
+        unsafe {
+            let entry = ash::Entry::from_static_fn(loader.clone());
             let none = || {
                 error!(
                     Unavailable,
@@ -102,18 +124,8 @@ impl Headless {
                 made.get_device_queue(family, 0).as_raw(),
             ];
             handles.1 = Some(made);
-            let [instance, physical, device, queue] = raw.map(|handle| handle as _);
-            let desc = QueueDesc::new(instance, physical, device, queue, family)
-                .loader(entry.static_fn().get_instance_proc_addr as _)
-                .extensions(&extensions)
-                .timeline_semaphores(true);
-            Ok(Self {
-                queue: Queue::new(&desc)?,
-                desc,
-                handles: Some(handles),
-                process: Process::current(),
-            })
-        })
+            Ok(Opened { handles, raw, family, extensions })
+        }
     }
 
     /// What images are created on and linked through.

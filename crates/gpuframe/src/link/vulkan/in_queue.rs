@@ -149,14 +149,15 @@ impl Surface {
 
 /// The surface object or the address of a link that has no obstacle.
 pub(super) fn argument(link: &mut VulkanLink) -> Result<u64> {
-    let native = &link.api.queue.native;
+    let (native, submit) = (&link.api.queue.native, &*link.api.queue.submit);
     match (&link.subject, &link.surface) {
         (_, Some(surface)) => Ok(surface.handle),
-        (Subject::Buffer { buffer, range, .. }, None) => {
-            Ok(native.address_of(buffer.handle)? + range.0)
+        (subject @ Subject::Buffer { buffer, range, .. }, None) => {
+            Ok(subject.held(submit, || native.address_of(buffer.handle))? + range.0)
         }
-        (Subject::Image { part, .. }, None) => {
-            Ok(link.surface.insert(Surface::new(native, part)?).handle)
+        (subject @ Subject::Image { part, .. }, None) => {
+            let surface = subject.held(submit, || Surface::new(native, part))?;
+            Ok(link.surface.insert(surface).handle)
         }
     }
 }

@@ -33,7 +33,8 @@ pub(super) fn open(queue: &Queue, subject: Subject, options: &LinkOptions) -> Re
             let subject = subject.at_layer(options.layer);
             let request =
                 Request { api: &api, subject: &subject, options, device: &pairing.device };
-            let plan = pairing.plan(options, |to_cuda, reasons| request.build(to_cuda, reasons))?;
+            let plan = || pairing.plan(options, |to_cuda, reasons| request.build(to_cuda, reasons));
+            let plan = subject.held(&*queue.0.submit, plan)?;
             let api = api.clone();
             Ok(VulkanLink {
                 plan,

@@ -57,6 +57,7 @@ pub use resource::{Buffer, Image, ImageDesc};
 pub use submit::{Batch, Submit};
 
 use super::Texture;
+pub use super::lasting::on_lasting_thread;
 use crate::Result;
 use crate::error::during;
 

@@ -244,6 +244,9 @@ impl Native {
                 }
             };
         }
+        let is_code =
+            matches!(kind, vk::ObjectType::CU_MODULE_NVX | vk::ObjectType::CU_FUNCTION_NVX);
+        let _apart = is_code.then(crate::link::lasting::exclude_making);
         // SAFETY: the object is ours, and its owner has waited for the work that used it.
         unsafe {
             by_kind!(

@@ -8,7 +8,7 @@ use vk::ImageLayout as Layout;
 
 use super::copy::Part;
 use super::native::Native;
-use super::submit::Owner;
+use super::submit::{Owner, Submit};
 use super::{Buffer, Image};
 use crate::error::ensure;
 use crate::memory::check_aligned;
@@ -137,6 +137,14 @@ impl Subject {
             Self::Image { image, .. } => image.owner.as_deref(),
             Self::Buffer { buffer, .. } => buffer.owner.as_deref(),
         }
+    }
+
+    /// Runs `work` while the resource cannot be destroyed.
+    pub fn held<T>(&self, submit: &dyn Submit, mut work: impl FnMut() -> Result<T>) -> Result<T> {
+        let Some(owner) = self.owner() else { return work() };
+        let mut value = None;
+        submit.holding(owner, &mut || work().map(|made| value = Some(made)))?;
+        Ok(value.expect("a submitter runs the work, or fails"))
     }
 
     /// An image's picture, and its layouts.

@@ -29,6 +29,17 @@ pub unsafe trait Submit: Send + Sync {
     /// Waits on the host until every batch so far is done.
     fn wait(&self) -> Result<()>;
 
+    /// Runs `work`, which gives the driver the handle of [this owner](super::Image::with_owner)'s image
+    /// or buffer, and submits nothing. An engine whose resources can be destroyed at any time holds
+    /// that off meanwhile, or gives an error if it is too late.
+    fn holding(
+        &self,
+        _owner: &(dyn Any + Send + Sync),
+        work: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<()> {
+        work()
+    }
+
     /// The API's name in each link's [`Route`](crate::Route).
     fn name(&self) -> &'static str {
         "vulkan"

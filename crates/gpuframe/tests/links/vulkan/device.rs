@@ -5,7 +5,9 @@ use std::ffi::{CStr, c_void};
 use std::sync::Mutex;
 
 use ash::vk::{self, Handle};
-use gpuframe::vulkan::{DEVICE_EXTENSIONS, IN_QUEUE_EXTENSIONS, Queue, QueueDesc};
+use gpuframe::vulkan::{
+    DEVICE_EXTENSIONS, IN_QUEUE_EXTENSIONS, Queue, QueueDesc, on_lasting_thread,
+};
 use gpuframe_testkit::need;
 
 use super::spy;
@@ -68,8 +70,10 @@ fn instance(entry: &ash::Entry) -> Result<ash::Instance, String> {
         .enabled_layer_names(layer.as_slice())
         .enabled_extension_names(&extensions[..1 + layer.as_slice().len()])
         .push_next(&mut features);
-    unsafe { entry.create_instance(&info, None) }
-        .map_err(|cause| format!("no Vulkan driver: {cause}"))
+    let instance = unsafe { entry.create_instance(&info, None) };
+    // Listing them is what starts the drivers.
+    let instance = instance.inspect(|it| drop(unsafe { it.enumerate_physical_devices() }));
+    instance.map_err(|cause| format!("no Vulkan driver: {cause}"))
 }
 
 impl Gpu {
@@ -79,7 +83,7 @@ impl Gpu {
         static STARTING: Mutex<()> = Mutex::new(());
         let _starting = STARTING.lock();
         let entry = need("vulkan", spy::system())?;
-        let instance = need("vulkan", instance(&entry))?;
+        let instance = need("vulkan", on_lasting_thread(|| instance(&entry)))?;
         let log = Box::<Log>::default();
         unsafe {
             use vk::{
@@ -132,8 +136,9 @@ impl Gpu {
             let info = vk::DeviceCreateInfo::default()
                 .queue_create_infos(&queues)
                 .enabled_extension_names(&names);
+            let info = info.push_next(&mut features);
             let device =
-                instance.create_device(physical, &info.push_next(&mut features), None).unwrap();
+                on_lasting_thread(|| instance.create_device(physical, &info, None)).unwrap();
             let raw_queue = device.get_device_queue(family, 0);
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(family);
             let pool = device.create_command_pool(&info, None).unwrap();

@@ -28,9 +28,13 @@ const ROLE: &str = "GPUFRAME_TEST_IMPORTER";
 const OPAQUE: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
 
 fn desc() -> ImageDesc {
+    desc_of(SIZE)
+}
+
+fn desc_of((width, height): (u32, u32)) -> ImageDesc {
     use vk::ImageUsageFlags as Usage;
     let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::COLOR_ATTACHMENT;
-    ImageDesc::new(vk::Format::B8G8R8A8_UNORM.as_raw(), SIZE.0, SIZE.1, usage.as_raw())
+    ImageDesc::new(vk::Format::B8G8R8A8_UNORM.as_raw(), width, height, usage.as_raw())
 }
 
 /// An image in a dedicated allocation, a buffer in a plain one, and a timeline semaphore.
@@ -187,6 +191,57 @@ pub fn another_process_reads_and_edits_exported_memory(b: &Bench) {
     }
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success(), "the importer: {}", String::from_utf8_lossy(&output.stdout));
+}
+
+pub fn images_that_share_an_allocation_are_each_found_at_their_offsets(b: &Bench) {
+    if !b.is_real() {
+        return;
+    }
+    let (gpu, sizes) =
+        (&b.rig.gpu, [(1, 1), (17, 9), (257, 129), (17, 9), (1920, 1080), (64, 300)]);
+    let descs = sizes.map(desc_of);
+    let (mut len, mut needs) = (0_u64, vk::MemoryRequirements::default());
+    unsafe {
+        // As close together as Vulkan allows.
+        let placed = descs.map(|desc| {
+            let mut external = vk::ExternalMemoryImageCreateInfo::default().handle_types(OPAQUE);
+            let image =
+                gpu.create_image(&create_info(&desc).push_next(&mut external), None).unwrap();
+            needs = gpu.get_image_memory_requirements(image);
+            let offset = len.next_multiple_of(needs.alignment);
+            len = offset + needs.size;
+            (image, offset)
+        });
+        let mut exported = vk::ExportMemoryAllocateInfo::default().handle_types(OPAQUE);
+        let info = vk::MemoryAllocateInfo::default().push_next(&mut exported);
+        let memory = gpu.allocate(needs.size(len), vk::MemoryPropertyFlags::DEVICE_LOCAL, info);
+        gpu.at_the_end(move |device| {
+            placed.iter().for_each(|it| device.destroy_image(it.0, None));
+            device.free_memory(memory, None);
+        });
+        let calls = ash::khr::external_memory_fd::Device::new(&gpu.instance, gpu);
+        let file = vk::MemoryGetFdInfoKHR::default().memory(memory).handle_type(OPAQUE);
+        let mut linked = Vec::new();
+        for (seed, ((image, offset), desc)) in (0..).zip(placed.into_iter().zip(descs)) {
+            gpu.bind_image_memory(image, memory, offset).unwrap();
+            let place = Place::first(Image::from_raw(image.as_raw(), &desc));
+            let picture = Picture::noise(RGBA8, sizes[seed as usize], seed);
+            gpu.lay(&place.image, REST);
+            gpu.put(&place, &[place.region()], &picture.to_bytes(&[2, 1, 0, 3]));
+            let release =
+                place.transition(REST, Layout::GENERAL).src_queue_family_index(gpu.family);
+            let release = release.dst_queue_family_index(vk::QUEUE_FAMILY_EXTERNAL);
+            gpu.run_between(None, None, |commands| gpu.barrier(commands, &[release]));
+            gpu.device_wait_idle().unwrap();
+            let handle = OwnedFd::from_raw_fd(calls.get_memory_fd(&file).unwrap());
+            let import = Import::new(handle, len, false, gpu.uuid).offset(offset);
+            linked.push((import.link_image(&desc, &LinkOptions::new()), picture, offset));
+        }
+        for (texture, picture, offset) in linked {
+            let seen = texture.unwrap().to_tensor(&Picture::spec()).unwrap();
+            picture.assert_in(&seen, &format!("the image at {offset}"));
+        }
+    }
 }
 
 pub fn bad_imports_are_refused(b: &Bench) {

@@ -73,6 +73,7 @@ stamp! { Shared, faults:
 }
 stamp! { Shared, vulkan::imports:
     shared another_process_reads_and_edits_exported_memory,
+    shared images_that_share_an_allocation_are_each_found_at_their_offsets,
     shared bad_imports_are_refused,
 }
 stamp! { Shared, vulkan::kernels:

@@ -6,6 +6,7 @@ use crate::Result;
 use crate::error::{ensure, error};
 use crate::link::egl::library::{NONE, displays};
 use crate::link::gl::HeadlessOptions;
+use crate::link::lasting::on_lasting_thread;
 
 const READ: i32 = 0x305A;
 
@@ -20,11 +21,13 @@ impl Offscreen {
     pub fn new(options: &HeadlessOptions) -> Result<Self> {
         const FIX: &str =
             "install NVIDIA's driver with its graphics part, or Mesa (libegl1 and libgl1-mesa-dri)";
-        let egl = get()
+        let egl = on_lasting_thread(get)
             .ok_or_else(|| error!(Unavailable, "no OpenGL: libEGL.so.1 did not load; {FIX}"))?;
         let mut failure = error!(Unavailable, "no OpenGL: EGL has no device; {FIX}");
-        for display in displays(options.gpu) {
-            match Self::on(egl, display, options).and_then(|it| it.make_current().map(|()| it)) {
+        for display in on_lasting_thread(|| displays(options.gpu)) {
+            let start =
+                || Self::on(egl, display, options).and_then(|it| it.visit(|| ()).map(|()| it));
+            match on_lasting_thread(start).and_then(|it| it.make_current().map(|()| it)) {
                 Ok(offscreen) => return Ok(offscreen),
                 Err(error) => {
                     failure = error!(Unavailable, "no OpenGL: {}; {FIX}", error.message())
