@@ -45,3 +45,8 @@ use_stand_in() {
         die "the stand-in driver did not build; GPUFRAME_STAND_IN=0 leaves it out"
     export SYSTEM32_FILES
 }
+
+# prefers_nvidia PROGRAM: whether it exports what a hybrid laptop's driver looks for.
+prefers_nvidia() {
+    x86_64-w64-mingw32-objdump -p "$1" | grep -c '\] .*NvOptimusEnablement$' >/dev/null
+}

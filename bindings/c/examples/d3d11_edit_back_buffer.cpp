@@ -5,6 +5,8 @@
 
 #include "d3d11_scene.hpp"
 
+GF_PREFER_NVIDIA_GPU;
+
 int main(int count, char** arguments) try {
     constexpr uint32_t BUTTON = 0xFFC81E3C;
     auto device = gpuframe::Device::open(count > 1 ? arguments[1] : "cuda");

@@ -4,6 +4,8 @@
 
 #include "d3d11_scene.hpp"
 
+GF_PREFER_NVIDIA_GPU;
+
 int main() try {
     Scene scene(gpuframe::Device::cuda());
     scene.draw();

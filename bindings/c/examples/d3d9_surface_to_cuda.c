@@ -22,6 +22,8 @@ static IDirect3DSurface9* render(void) {
     return surface;
 }
 
+GF_PREFER_NVIDIA_GPU;
+
 int main(void) {
     static uint32_t pixels[720][1280];
     gf_texture* texture;

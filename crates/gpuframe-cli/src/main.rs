@@ -23,6 +23,8 @@ use clap::{Parser, Subcommand};
 use device::DeviceChoice;
 use options::Misuse;
 
+gpuframe::prefer_nvidia_gpu!();
+
 /// Graphics textures into CUDA images and tensors, and back.
 #[derive(Parser)]
 #[command(name = "gpuframe", version)]

@@ -5,6 +5,8 @@
 #[cfg(windows)]
 mod support;
 
+gpuframe::prefer_nvidia_gpu!();
+
 #[cfg(windows)]
 fn main() -> support::Result {
     use gpuframe::{Format, LinkOptions, TensorSpec, d3d11};

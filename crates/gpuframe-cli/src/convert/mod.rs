@@ -71,7 +71,6 @@ pub fn run(args: &Args, choice: DeviceChoice) -> Result<()> {
     effect.map_or(Ok(()), |effect| effect.report())
 }
 
-#[expect(clippy::large_enum_variant, reason = "a run has only one")]
 enum Converted {
     Png(Image, PngKind),
     Raw(Image),
