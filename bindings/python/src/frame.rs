@@ -421,7 +421,9 @@ impl Frame {
     // An owner that keeps its own frame is then collected. Where crops or exports keep it too, the
     // reference is not this frame's alone to report.
     fn __traverse__(&self, visit: PyVisit) -> std::result::Result<(), PyTraverseError> {
-        visit.call(self.held.sole_owner::<Option<Py<PyAny>>>().and_then(Option::as_ref))
+        let is_alone = Arc::strong_count(&self.held) == 1;
+        let owner = self.held.sole_owner::<Option<Py<PyAny>>>().filter(|_| is_alone);
+        visit.call(owner.and_then(Option::as_ref))
     }
 
     fn __repr__(slf: &Bound<Self>) -> PyResult<String> {

@@ -9,7 +9,7 @@ use super::plan::{Geometry, Recolor, Tone};
 use crate::error::{during, ensure};
 use crate::format::{Model, Placement};
 use crate::memory::Contents;
-use crate::{FrameMut, Result, Stream, TensorSpec, TensorView};
+use crate::{Fit, Format, FrameMut, Result, Stream, TensorSpec, TensorView};
 
 impl Convert<TensorSpec> {
     /// The way back: writes a tensor to where [`run`](Self::run) would take it from. It has one item,
@@ -30,6 +30,15 @@ impl Convert<TensorSpec> {
                 self.write_item(&stream, (tensor, all.item(index)), denormalize, &mut tile)
             })
         })
+    }
+
+    /// Whether [`run_back`](Self::run_back) leaves nothing of a frame of this format, which then need not be read.
+    pub(crate) fn overwrites(&self, tensor: &TensorView, format: Format) -> bool {
+        let (spec, steps) = (&self.spec, &self.spec.steps);
+        let gives_alpha =
+            || Pixels::of_tensor(tensor, spec).is_ok_and(|it| it.model == Model::Rgba);
+        let is_whole = steps.crop.is_none() && steps.fit != Fit::Cover && spec.tile_count() == 1;
+        is_whole && (!format.has_alpha() || gives_alpha())
     }
 
     fn denormalization(&self, from: &Pixels) -> Result<Recolor> {

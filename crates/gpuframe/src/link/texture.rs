@@ -249,10 +249,9 @@ impl Texture {
         fallback: Option<&Stream>,
     ) -> Result<()> {
         let wanted = convert.given_stream().or(tensor.access.stream.chosen()).or(fallback);
+        let mode = if convert.overwrites(tensor, self.format()) { Mode::Write } else { Mode::Edit };
         during("Texture::copy_from_tensor", || {
-            self.lend_for_call(Mode::Edit, wanted, |_, frames| {
-                convert.run_back(tensor, &mut frames[0])
-            })
+            self.lend_for_call(mode, wanted, |_, frames| convert.run_back(tensor, &mut frames[0]))
         })
     }
 
