@@ -28,6 +28,17 @@ pub struct Frame {
     /// Behind a pointer, so that a call passes it on without copying it.
     held: Arc<HeldFrame>,
     lender: Lender,
+    family: Option<Family>,
+}
+
+/// A frame with an owner, and the views made of it. The collector is shown that each view keeps the first
+/// frame, and that the first keeps the owner; so an owner that keeps its own frames is collected.
+#[derive(Default)]
+struct Family {
+    /// `None` in the first itself.
+    first: Option<Py<Frame>>,
+    /// Each member has a clone.
+    members: Arc<()>,
 }
 
 /// The items of a list or a tuple.
@@ -65,7 +76,7 @@ pub fn view_as_frame<'py>(
     };
     let held = frame_of(&arrays, format, size.map(values::size).transpose()?, &told)?;
     let lender = Lender::of_all(arrays.iter().map(|array| &array.lender));
-    let mut made = Frame { held: held.into(), lender };
+    let mut made = Frame { held: held.into(), lender, family: None };
     if copy == Some(true) {
         let held = made.held(py)?;
         made = Frame::from(HeldFrame::from(py.detach(|| copy_of(&held))?));
@@ -91,7 +102,7 @@ pub fn copy_of(held: &HeldFrame) -> gpuframe::Result<gpuframe::Image> {
 
 impl From<HeldFrame> for Frame {
     fn from(held: HeldFrame) -> Self {
-        Self { held: held.into(), lender: Lender::default() }
+        Self { held: held.into(), lender: Lender::default(), family: None }
     }
 }
 
@@ -148,11 +159,16 @@ impl Frame {
     }
 
     fn view<'py>(
-        &self,
-        py: Python<'py>,
-        held: gpuframe::Result<HeldFrame>,
+        slf: &Bound<'py, Self>,
+        make: impl FnOnce(&HeldFrame) -> gpuframe::Result<HeldFrame>,
     ) -> Result<Bound<'py, Self>> {
-        Ok(Bound::new(py, Self { held: held?.into(), lender: self.lender.clone() }.init())?)
+        let (py, own) = (slf.py(), slf.get());
+        let family = own.family.as_ref().map(|Family { first, members }| {
+            let first = first.as_ref().unwrap_or(slf.as_unbound());
+            Family { first: Some(first.clone_ref(py)), members: members.clone() }
+        });
+        let view = Self { held: make(&own.held)?.into(), lender: own.lender.clone(), family };
+        Ok(Bound::new(py, view.init())?)
     }
 }
 
@@ -201,7 +217,8 @@ impl Frame {
                 })?
             }
         };
-        Ok(Bound::new(address.py(), Self::from(held).init())?)
+        let first = Self { family: Some(Family::default()), ..held.into() };
+        Ok(Bound::new(address.py(), first.init())?)
     }
 
     /// Views CUDA arrays, one for each plane, which are used on `stream`: by default CUDA's legacy one.
@@ -278,26 +295,30 @@ impl Frame {
 
     /// A part of the picture: (x, y, width, height), upright. Nothing is copied, and results still map
     /// back to the uncropped frame.
-    fn crop<'py>(&self, rect: &Object<'py>) -> Result<Bound<'py, Self>> {
+    fn crop<'py>(slf: &Bound<'py, Self>, rect: &Object<'py>) -> Result<Bound<'py, Self>> {
         let part = values::rect("the crop", rect)?;
-        self.view(rect.py(), self.held.map(|frame| frame.crop(part)))
+        Self::view(slf, |held| held.map(|frame| frame.crop(part)))
     }
 
     /// The same pixels, understood otherwise.
-    fn with_color<'py>(&self, color: &Object<'py>) -> Result<Bound<'py, Self>> {
+    fn with_color<'py>(slf: &Bound<'py, Self>, color: &Object<'py>) -> Result<Bound<'py, Self>> {
         let meaning = values::color(color)?;
-        self.view(color.py(), self.held.map(|frame| frame.with_color(meaning)))
+        Self::view(slf, |held| held.map(|frame| frame.with_color(meaning)))
     }
 
     /// The same stored pixels, made upright otherwise. Any crop is undone.
-    fn with_orientation<'py>(&self, orientation: &Object<'py>) -> Result<Bound<'py, Self>> {
+    fn with_orientation<'py>(
+        slf: &Bound<'py, Self>,
+        orientation: &Object<'py>,
+    ) -> Result<Bound<'py, Self>> {
         let turn = named("orientation", orientation)?;
-        self.view(orientation.py(), self.held.map(|frame| Ok(frame.with_orientation(turn))))
+        Self::view(slf, |held| held.map(|frame| Ok(frame.with_orientation(turn))))
     }
 
     /// The same pixels, with work on them to run on `stream`.
-    fn on<'py>(&self, stream: &Object<'py>) -> Result<Bound<'py, Self>> {
-        self.view(stream.py(), self.held.on(&stream::given(stream, self.held.device())?))
+    fn on<'py>(slf: &Bound<'py, Self>, stream: &Object<'py>) -> Result<Bound<'py, Self>> {
+        let stream = stream::given(stream, slf.get().held.device())?;
+        Self::view(slf, |held| held.on(&stream))
     }
 
     /// One plane, as an array or a kernel's argument.
@@ -418,12 +439,17 @@ impl Frame {
         Export::new(py, vec![Some(self.held(py)?)], stream, writes)
     }
 
-    // An owner that keeps its own frame is then collected. Where crops or exports keep it too, the
-    // reference is not this frame's alone to report.
     fn __traverse__(&self, visit: PyVisit) -> std::result::Result<(), PyTraverseError> {
-        let is_alone = Arc::strong_count(&self.held) == 1;
-        let owner = self.held.sole_owner::<Option<Py<PyAny>>>().filter(|_| is_alone);
-        visit.call(owner.and_then(Option::as_ref))
+        match &self.family {
+            None => Ok(()),
+            Some(Family { first: Some(first), .. }) => visit.call(first),
+            // Where an export keeps the owner too, the reference is not the family's alone to report.
+            Some(Family { first: None, members }) => {
+                let owner =
+                    self.held.owner_kept_by::<Option<Py<PyAny>>>(Arc::strong_count(members));
+                visit.call(owner.and_then(Option::as_ref))
+            }
+        }
     }
 
     fn __repr__(slf: &Bound<Self>) -> PyResult<String> {
@@ -447,5 +473,12 @@ pub struct PlaneView {
 impl PlaneView {
     pub fn parts(&self) -> (&Frame, usize) {
         (self.frame.get(), self.index)
+    }
+}
+
+#[pymethods]
+impl PlaneView {
+    fn __traverse__(&self, visit: PyVisit) -> std::result::Result<(), PyTraverseError> {
+        visit.call(&self.frame)
     }
 }

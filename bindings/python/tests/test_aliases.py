@@ -111,6 +111,7 @@ def test_an_owner_that_keeps_its_frame_is_collected():
             self.pixels = picture()
             address = self.pixels.ctypes.data
             self.frame = gf.Frame.from_address(address, (37, 23), "rgba8", device="cpu", owner=self)
+            self.views = self.frame.crop((0, 0, 5, 5)).crop((1, 1, 2, 2)), self.frame.plane(0)
 
     decoder = Decoder()
     alive, part = weakref.ref(decoder), decoder.frame.crop((1, 2, 9, 7))

@@ -1,5 +1,6 @@
 //! The `gpuframe` command.
 
+mod allocator;
 mod api;
 mod bench;
 mod capture;

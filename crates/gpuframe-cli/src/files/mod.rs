@@ -10,6 +10,7 @@ pub use npy::write_npy;
 pub use picture::Picture;
 pub use png::{PngKind, write_png};
 pub use raw::{read_raw, write_raw};
+pub use replace::abandon;
 
 /// Whether the file's name ends in this extension, in any case.
 pub fn has_extension(path: &std::path::Path, extension: &str) -> bool {

@@ -2,9 +2,20 @@
 
 use std::fs;
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
+
+/// The last file that was begun. Once it is whole, it has another name.
+static BEGUN: Mutex<Option<PathBuf>> = Mutex::new(None);
+
+/// Removes the file that is being written, for a process that must end at once.
+pub fn abandon() {
+    if let Ok(Some(path)) = BEGUN.try_lock().as_deref() {
+        let _ = fs::remove_file(path);
+    }
+}
 
 /// Runs `write` on a file beside `path`, which takes its place only if all went well.
 pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
@@ -21,6 +32,8 @@ pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) ->
         let temporary = tempfile::Builder::new()
             .prefix(".gpuframe-")
             .make_in(path.parent().unwrap_or(&path), |name| fs::File::create_new(name))?;
+        let begun = Some(temporary.path().to_owned());
+        let _ = BEGUN.lock().map(|mut last| *last = begun);
         if let Ok(old) = fs::metadata(&path) {
             temporary.as_file().set_permissions(old.permissions())?;
         }

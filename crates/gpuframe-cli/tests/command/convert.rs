@@ -174,3 +174,18 @@ fn named_pipes_are_read_and_written_through() {
     assert!(!folder.path("out.raw").is_file(), "the pipe was replaced");
     assert_eq!(reader.join().unwrap(), picture.into_raw());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_lack_of_memory_is_a_failure_like_any_other() {
+    let folder = Folder::new("cpu");
+    // It takes no room on the disk.
+    std::fs::File::create(folder.path("in.raw")).unwrap().set_len(3 * 20_000 * 20_000).unwrap();
+    let command = folder.command("convert in.raw out.png --raw rgb8:20000x20000");
+    let mut capped = std::process::Command::new("sh");
+    capped.args(["-c", r#"ulimit -v 500000 && exec "$@""#, "sh"]).current_dir(folder.path(""));
+    let output = capped.arg(command.get_program()).args(command.get_args()).output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(1) && said.contains("refused 1200000000 bytes"), "{said}");
+    assert_eq!(folder.names(), ["in.raw"]);
+}

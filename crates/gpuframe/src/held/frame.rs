@@ -73,10 +73,10 @@ impl HeldFrame {
         self.hold.owner.downcast_ref()
     }
 
-    /// As [`owner`](Self::owner), if nothing but this frame keeps it.
-    pub fn sole_owner<T: 'static>(&self) -> Option<&T> {
+    /// As [`owner`](Self::owner), if nothing keeps it but this many clones and crops of the frame.
+    pub fn owner_kept_by<T: 'static>(&self, frames: usize) -> Option<&T> {
         let is_sole =
-            Arc::strong_count(&self.hold) == 1 && Arc::strong_count(&self.hold.owner) == 1;
+            Arc::strong_count(&self.hold) == frames && Arc::strong_count(&self.hold.owner) == 1;
         self.owner().filter(|_| is_sole)
     }
 

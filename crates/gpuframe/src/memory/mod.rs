@@ -13,6 +13,7 @@ mod pool;
 mod tensor;
 mod transfer;
 mod upload;
+mod vectors;
 mod view;
 
 pub use arrays::ArrayImage;

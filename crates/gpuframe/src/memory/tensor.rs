@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use half::slice::HalfFloatSliceExt;
-
 use super::pool::Buffer;
 use super::transfer::{Direction, copy_bytes, zero};
+use super::vectors::collected;
 use super::{Access, Export, TensorView, TensorViewMut, check_element};
 use crate::error::{during, ensure};
 use crate::{DType, Device, Element, Result, Stream, TensorDesc, Transform, Transforms};
@@ -160,31 +159,35 @@ impl Tensor {
         during("Tensor::to_vec", || {
             check_element::<T>(Some(self.dtype()))?;
             if !self.device.is_cuda() {
-                return Ok(self.as_slice()?.to_vec());
+                return collected(self.as_slice::<T>()?.iter().copied());
             }
             let stream = self.device.stream();
             let staging = Buffer::staging(stream, self.len)?;
             copy_bytes(stream, &staging, &self.buffer, self.len, Direction::Down)?;
             staging.wait_for_copy()?;
             // SAFETY: the staging buffer is aligned host memory, and the copy into it is done.
-            Ok(unsafe {
+            let elements = unsafe {
                 std::slice::from_raw_parts(staging.address() as *const T, self.len / size_of::<T>())
-            }
-            .to_vec())
+            };
+            collected(elements.iter().copied())
         })
     }
 
     /// As [`to_vec`](Self::to_vec), widening any type to `f32` without scaling.
     pub fn to_f32_vec(&self) -> Result<Vec<f32>> {
-        Ok(match self.dtype() {
-            DType::U8 => self.to_vec::<u8>()?.into_iter().map(f32::from).collect(),
-            DType::U16 => self.to_vec::<u16>()?.into_iter().map(f32::from).collect(),
-            DType::F16 => bytemuck::cast_slice::<u16, half::f16>(&self.to_vec()?).to_f32_vec(),
-            DType::Bf16 => bytemuck::cast_slice::<u16, half::bf16>(&self.to_vec()?).to_f32_vec(),
-            DType::F32 => self.to_vec()?,
-            DType::U32 => self.to_vec::<u32>()?.into_iter().map(|id| id as f32).collect(),
-            DType::I32 => self.to_vec::<i32>()?.into_iter().map(|id| id as f32).collect(),
-        })
+        match self.dtype() {
+            DType::U8 => self.widened(|it: u8| it.into()),
+            DType::U16 => self.widened(|it: u16| it.into()),
+            DType::F16 => self.widened(|bits| half::f16::from_bits(bits).into()),
+            DType::Bf16 => self.widened(|bits| half::bf16::from_bits(bits).into()),
+            DType::F32 => self.to_vec(),
+            DType::U32 => self.widened(|id: u32| id as f32),
+            DType::I32 => self.widened(|id: i32| id as f32),
+        }
+    }
+
+    fn widened<T: Element>(&self, widen: impl Fn(T) -> f32) -> Result<Vec<f32>> {
+        collected(self.to_vec()?.into_iter().map(widen))
     }
 }
 

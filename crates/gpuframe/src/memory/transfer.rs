@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::pool::Buffer;
+use super::vectors::zeroed;
 use super::{Access, Contents, Frame, FrameMut, Image, Planes, in_order};
 use crate::device::cuda::Side;
 use crate::error::{during, ensure};
@@ -220,7 +221,7 @@ impl Frame<'_> {
         if self.device().is_cuda() {
             return self.download()?.wait()?.frame().stored_samples();
         }
-        let mut samples = vec![T::zeroed(); self.desc.layout()?.1 / size_of::<T>()];
+        let mut samples = zeroed::<T>(self.desc.layout()?.1 / size_of::<T>())?;
         copy_rows(self, &mut FrameMut::from_host(&mut samples, self.desc)?)?;
         Ok(samples)
     }

@@ -6,7 +6,7 @@ use super::borrow::check_device_memory;
 use super::{Access, Export, Plane, check_element, in_order};
 use crate::device::cpu::Memory;
 use crate::device::cuda::Side;
-use crate::error::{during, ensure, error};
+use crate::error::{during, ensure};
 use crate::{DType, Device, Element, Result, Stream, Tensor, TensorDesc};
 
 /// A view of a tensor to read, such as a model's output, with any strides.
@@ -113,8 +113,7 @@ impl<'a> TensorView<'a> {
     pub(crate) fn copy_to_host(&self) -> Result<(Vec<u32>, u64)> {
         let ((start, len), stream) = ((self.span.0, self.span.1 as usize), self.access.stream);
         stream.refuse_capture("a download")?;
-        let mut words = bytemuck::allocation::try_zeroed_vec::<u32>(len.div_ceil(4))
-            .map_err(|()| error!(OutOfMemory, "there is no room for {len} bytes on the host"))?;
+        let mut words = super::vectors::zeroed::<u32>(len.div_ceil(4))?;
         let to = words.as_mut_ptr();
         match stream.queue() {
             // SAFETY: both sides hold `len` bytes, and the copy is waited for.
