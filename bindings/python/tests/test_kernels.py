@@ -66,8 +66,8 @@ def test_arrays_are_pointers_in_order_with_their_library(cuda, nvrtc, torch):
     assert torch.equal(total, -(a + b))
     with pytest.raises(gf.WrongTypeError, match="strides"):
         kernel.launch(a[::2], b, total, True, blocks=1, threads=32)
-    with pytest.raises(gf.WrongTypeError, match="int32, and the kernel takes f32"):
-        kernel.launch(b, b, total, True, blocks=1, threads=32)
+    with pytest.raises(gf.WrongTypeError, match="int64, and the kernel takes f32"):
+        kernel.launch(b.long(), b, total, True, blocks=1, threads=32)
     with pytest.raises(gf.WrongTypeError, match="argument 0"):
         kernel.launch(a.half(), b, total, True, blocks=1, threads=32)
 

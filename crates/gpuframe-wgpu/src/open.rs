@@ -84,28 +84,42 @@ fn create_device(
     let wanted: Vec<_> = wanted.copied().filter(offers).collect();
     // A kernel in the queue reaches buffers by their addresses.
     let addressable = in_queue && offers(&khr::buffer_device_address::NAME);
+    let mut extensions = raw.required_device_extensions(required_features);
+    let mut features = raw.physical_device_features(&extensions, required_features);
     let mut addresses =
         vk::PhysicalDeviceBufferDeviceAddressFeatures::default().buffer_device_address(true);
+    let mut wanted_device = vk::DeviceCreateInfo::default();
+    if addressable && !extensions.contains(&khr::buffer_device_address::NAME) {
+        extensions.push(khr::buffer_device_address::NAME);
+        wanted_device = wanted_device.push_next(&mut addresses);
+    }
+    let missing: Vec<_> = wanted.into_iter().filter(|name| !extensions.contains(name)).collect();
+    extensions.extend(missing);
+    let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+    // wgpu always takes the first queue of the first family.
+    let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+    let wanted_device = wanted_device.queue_create_infos(&queues).enabled_extension_names(&names);
+    let wanted_device = features.add_to_device_create(wanted_device);
     // SAFETY: the description is checked, and only what the driver offers is added; a driver that
     // has the addresses' extension must have its feature.
     unsafe {
-        let extend = |args: wgpu::hal::vulkan::CreateDeviceCallbackArgs| {
-            let missing: Vec<_> =
-                wanted.iter().filter(|name| !args.extensions.contains(name)).collect();
-            args.extensions.extend(missing);
-            if addressable && !args.extensions.contains(&khr::buffer_device_address::NAME) {
-                args.extensions.push(khr::buffer_device_address::NAME);
-                addresses.p_next = args.create_info.p_next.cast_mut();
-                args.create_info.p_next = (&raw mut addresses).cast_const().cast();
-            }
+        let instance = raw.shared_instance().raw_instance();
+        let device = instance
+            .create_device(raw.raw_physical_device(), &wanted_device, None)
+            .map_err(|cause| refused(ErrorCode::Driver, &cause))?;
+        // The adapter keeps the instance, which must outlast the device.
+        let (doomed, kept) = (device.clone(), adapter.clone());
+        let destroy = move || {
+            on_lasting_thread(move || {
+                doomed.destroy_device(None);
+                drop(kept);
+            })
         };
-        let opened = raw.open_with_callback(
-            required_features,
-            &desc.required_limits,
-            &desc.memory_hints,
-            Some(Box::new(extend)),
-        );
-        let opened = opened.map_err(|cause| refused(ErrorCode::Driver, &cause))?;
+        let (limits, hints) = (&desc.required_limits, &desc.memory_hints);
+        let destroy = Some(Box::new(destroy) as wgpu::hal::DropCallback);
+        let opened = raw
+            .device_from_raw(device, destroy, &extensions, required_features, limits, hints, 0, 0)
+            .map_err(|cause| refused(ErrorCode::Driver, &cause))?;
         adapter
             .create_device_from_hal(opened, &desc)
             .map_err(|cause| refused(ErrorCode::Driver, &cause))

@@ -53,7 +53,9 @@ mod shared {
 }
 
 conformance::stamp! { Shared, devices:
-    shared a_device_that_the_user_opened_works_and_shows_its_waits,
+    // These two open devices as wgpu does, whose end can deadlock NVIDIA's driver while another is made.
+    alone a_device_that_the_user_opened_works_and_shows_its_waits,
+    alone a_kernel_gives_the_same_pixels_on_either_device,
     shared other_back_ends_are_told_how_to_choose_vulkan,
     shared the_validation_layers_are_heard,
     shared a_destroyed_device_is_reported,
@@ -62,7 +64,6 @@ conformance::stamp! { Shared, devices:
     shared other_threads_may_submit_meanwhile,
     shared a_callback_may_be_asked_for_just_before,
     shared per_pixel_functions_run_in_the_queue,
-    shared a_kernel_gives_the_same_pixels_on_either_device,
 }
 conformance::stamp! { Shared, faults:
     alone any_call_may_fail_and_nothing_is_left_behind,

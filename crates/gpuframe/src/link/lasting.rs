@@ -1,7 +1,7 @@
 //! The thread on which we start graphics drivers, which avoids two deadlocks in NVIDIA's for Linux.
 //!
 //! `vkDestroyDevice` can hang if, meanwhile, the thread that first used Vulkan or EGL ends; so this one
-//! never does. And making a device can hang if another thread frees an in-queue kernel.
+//! never does. And making a device can hang if another thread destroys one, or frees an in-queue kernel.
 
 use std::sync::{Mutex, MutexGuard};
 
@@ -27,8 +27,8 @@ fn lasting() -> &'static Lasting {
     })
 }
 
-/// Runs `make`, which makes a Vulkan instance or device, where NVIDIA's Linux driver cannot deadlock:
-/// on a thread that never ends, and while no [`Function`](super::vulkan::Function) is being freed.
+/// Runs `make`, which makes or destroys a Vulkan instance or device, where NVIDIA's Linux driver cannot deadlock:
+/// on one thread that never ends, and while no [`Function`](super::vulkan::Function) is being loaded or freed.
 ///
 /// [`Headless`](super::vulkan::Headless) and `gpuframe_wgpu` do this themselves.
 pub fn on_lasting_thread<T: Send>(make: impl FnOnce() -> T + Send) -> T {

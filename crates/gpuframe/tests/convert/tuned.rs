@@ -6,7 +6,7 @@ use gpuframe::{
 };
 
 use crate::harness::for_seeds;
-use crate::model::{Encoding, Steps, Stored};
+use crate::model::{Encoding, Steps, Stored, Strided};
 use crate::ops::{becomes, colours};
 use crate::random::{self, nth, pick};
 use crate::trial;
@@ -141,6 +141,22 @@ fn tall_batches_grow_and_shrink() {
         let steps = Steps { size: Some((1, 150)), filter, ..Steps::NONE };
         let encoding = Encoding::plain(DType::F32, Layout::Chw, Channels::Rgb);
         trial::to_tensor(device, &sources, &steps, &encoding)
+    });
+}
+
+/// The tall ones have strips of several passes.
+#[test]
+fn floats_grow_into_words() {
+    use Format::{Bgra8, Bgrx8, Rgba8};
+    for_seeds(36, |device, rng, seed| {
+        let size = if seed < 3 { (2, 19_001) } else { (rng.u32(1..200), rng.u32(1..60)) };
+        let target = aligned(rng, nth(&[Rgba8, Bgra8, Bgrx8], seed), size);
+        let dtype = pick(rng, &[DType::F16, DType::Bf16, DType::F32]);
+        let encoding =
+            Encoding::plain(dtype, pick(rng, &[Layout::Chw, Layout::Hwc]), Channels::Rgb);
+        let smaller = (rng.u32(1..=size.0), rng.u32(1..=size.1));
+        let source = Strided::scattered(rng, &encoding, 1, smaller);
+        trial::write_back(device, &source, &Steps { size: Some(smaller), ..Steps::NONE }, &target)
     });
 }
 

@@ -84,6 +84,15 @@ fn arrays_behave_as_memory_does() {
             convert.run_into(&on_gpu.frame(), &mut ours.frame_mut().unwrap()).unwrap();
             check("writing", stored, values(&ours.frame()), values(&twin.frame()));
 
+            let small = TensorSpec::new().size(13, 7).filter(filter).f16();
+            let mut twin = ours.frame().download().unwrap().wait().unwrap();
+            for (source, mut frame) in
+                [(on_gpu.frame(), ours.frame_mut().unwrap()), (picture, twin.frame_mut())]
+            {
+                frame.copy_from_tensor(&source.to_tensor(&small).unwrap().view(), &small).unwrap();
+            }
+            check("writing back", stored, values(&ours.frame()), values(&twin.frame()));
+
             let mut twin = ours.frame().download().unwrap().wait().unwrap();
             let spec = TensorSpec::letterbox(50, 33)
                 .filter(filter)

@@ -6,6 +6,8 @@
 #define PASTED(a, b) a##b
 #define NV12_Nv12 1
 #define IS_NV12(reader) PASTED(NV12_, reader)
+#define FLOATS_Floats 1
+#define IS_FLOATS(reader) PASTED(FLOATS_, reader)
 #define YUV_Nv12 1
 #define YUV_Yuv 1
 #define IS_YUV(reader) PASTED(YUV_, reader)
@@ -38,6 +40,10 @@
 #define BOUNDS __launch_bounds__(STRIP_WIDTH, 5)
 #elif defined(FAMILY_DOWN)
 #define BOUNDS __launch_bounds__(STRIP_WIDTH, 6)
+#elif defined(FAMILY_GROW) && defined(STORE_SURFACE)
+#define BOUNDS __launch_bounds__(STRIP_WIDTH, 7)
+#elif defined(FAMILY_GROW) && IS_FLOATS(READER)
+#define BOUNDS __launch_bounds__(STRIP_WIDTH, 8)
 #elif defined(FAMILY_GROW)
 #define BOUNDS __launch_bounds__(STRIP_WIDTH, 10)
 #elif defined(FAMILY_POINT) && IS_NV12(READER)

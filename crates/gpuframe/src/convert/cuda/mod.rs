@@ -104,7 +104,8 @@ fn choose(
             strips(&modules::ACROSS[reader - Reader::Bytes as usize], Strips::FEW)
         }
         Family::Linear if are_alike && jobs.iter().all(paths::grows) => {
-            strips(&modules::GROW[reader], Strips::TALL)
+            let makes_words = are_floats && target.sample == sample::WORD8;
+            strips(&modules::GROW[reader], if makes_words { Strips::TALLER } else { Strips::TALL })
         }
         _ if are_alike => usual(&modules::MEMORY[index][reader]),
         Family::Point | Family::Linear if jobs.iter().all(mixes) => {

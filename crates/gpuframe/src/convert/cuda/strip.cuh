@@ -1,6 +1,9 @@
 // Narrow filters into RGB or grey.
 #pragma once
 #include "sample.cuh"
+#if defined(FAMILY_GROW) && IS_FLOATS(READER)
+#include "words.cuh"
+#endif
 
 // Has `fill` give each ROWS pixels of column `u` that hold any content, from the top down, and
 // stores them.
@@ -51,6 +54,9 @@ template <class R> INLINE void make_strip(const Parameters& parameters, int u, i
     const Sampler<R> sampler(u);
     __syncthreads();
     if (u >= parameters.target.axes[0].length) return;
+#if defined(FAMILY_GROW) && IS_FLOATS(READER)
+    if (fills_words(parameters.target)) return make_words(parameters, sampler, lines, u, top);
+#endif
 #ifdef FAMILY_GROW
     // Source rows `held` and the next, filtered along x, serve several output rows.
     int held = lines[0].index - 1;

@@ -160,10 +160,10 @@ impl Drop for Headless {
 impl Drop for Handles {
     fn drop(&mut self) {
         // SAFETY: both are ours, and all that was made from them is gone.
-        unsafe {
+        on_lasting_thread(|| unsafe {
             self.1.iter().for_each(|device| device.destroy_device(None));
             self.0.destroy_instance(None);
-        }
+        });
     }
 }
 

@@ -13,6 +13,7 @@ use super::native::{InQueue, Native, Owned};
 use super::subject::Subject;
 use crate::device::cuda::Parameters;
 use crate::link::is_refusal;
+use crate::link::lasting::exclude_making;
 use crate::{Grid, Result};
 
 pub(super) struct Code {
@@ -47,7 +48,9 @@ impl Code {
         // SAFETY: see `native.rs`, and the caller's promise.
         let mut load = || unsafe {
             let info = vk::CuModuleCreateInfoNVX::default().data(code);
+            let apart = exclude_making();
             let made = (calls.create_cu_module_nvx)(device, &info, no_allocator, &mut module);
+            drop(apart);
             let _module = native.own("vkCreateCuModuleNVX", made.result_with_success(module))?;
             let info = vk::CuFunctionCreateInfoNVX::default().module(module).name(entry);
             let made = (calls.create_cu_function_nvx)(device, &info, no_allocator, &mut function);

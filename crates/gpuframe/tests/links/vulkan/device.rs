@@ -316,12 +316,13 @@ impl Drop for Gpu {
         self.finish();
         self.queue.close().unwrap();
         self.kept.take().into_iter().for_each(|free| free(&self.device));
-        unsafe {
-            self.destroy_command_pool(self.pool, None);
-            self.destroy_device(None);
-            self.messenger.0.destroy_debug_utils_messenger(self.messenger.1, None);
-            self.instance.destroy_instance(None);
-        }
+        let Self { device, instance, messenger, pool, .. } = &*self;
+        on_lasting_thread(|| unsafe {
+            device.destroy_command_pool(*pool, None);
+            device.destroy_device(None);
+            messenger.0.destroy_debug_utils_messenger(messenger.1, None);
+            instance.destroy_instance(None);
+        });
         // The layers name every object that outlives its device.
         let complaints = self.complaints();
         assert!(complaints.is_empty() || std::thread::panicking(), "{complaints:#?}");
