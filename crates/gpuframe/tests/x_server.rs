@@ -1,4 +1,4 @@
-//! An X server that goes away, or is drawn to unawares. Each case is a program of its own, since a process has one window system.
+//! Cases that need an X server of their own, such as one that goes away. Each case is a program of its own, since a process has one window system.
 
 #![cfg(target_os = "linux")]
 
@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use gpuframe::{Device, ErrorCode, Format, Frame, FrameDesc, Source, SourceOptions, Window};
+use gpuframe::{Device, ErrorCode, Format, Frame, FrameDesc, Source, SourceOptions, Window, gl};
 use gpuframe_testkit::need;
 use gpuframe_testkit::screen::{desktop, eventually};
 
@@ -142,5 +142,30 @@ fn a_change_that_the_server_does_not_report_is_captured() {
                 captured.frame().to_image(Format::Bgr8).unwrap().frame().to_vec::<u8>().unwrap();
             assert!(captured.is_new() && pixels.ends_with(&color));
         }
+    });
+}
+
+/// The stand-in serves only EGL, as NVIDIA's driver does from such a link on.
+#[test]
+fn a_window_follows_a_program_that_has_linked_on_egl() {
+    let is_stand_in =
+        gpuframe_testkit::stand_in::present().then_some(()).ok_or("CUDA is not the stand-in");
+    let Some(device) = need("stand-in", is_stand_in).and_then(|()| gpuframe_testkit::cuda()) else {
+        return;
+    };
+    alone(|_server| {
+        let (mut window, _context) = (Window::new("egl").unwrap(), gl::Headless::new().unwrap());
+        // SAFETY: the context is current.
+        let _texture = unsafe { gl::link(gl::Resource::Framebuffer) }.unwrap();
+        assert!(window.show(&device.upload(&picture()).unwrap()).unwrap());
+        assert_eq!(window.route().unwrap().write.unwrap().host_copies, 0);
+        let options = SourceOptions::new().device(&Device::cpu()).cursor(false);
+        let mut screen = Source::open_with("screen", &options).unwrap();
+        eventually(|| {
+            let captured = screen.latest(Duration::from_millis(100)).unwrap();
+            let grey =
+                captured.frame().to_image(Format::Gray8).unwrap().frame().to_vec::<u8>().unwrap();
+            (grey.last() == Some(&9)).then_some(()).ok_or("the picture is not on the screen".into())
+        });
     });
 }

@@ -1,4 +1,4 @@
-//! Presenting with OpenGL: GLX on X11, and EGL on Wayland.
+//! Presenting with OpenGL: GLX on X11, and EGL on Wayland or where CUDA no longer serves GLX.
 //!
 //! The context lives on a thread of its own, so that the caller's stays current.
 
@@ -140,10 +140,19 @@ unsafe fn draw(
 ) -> Result<()> {
     let xlib = address.map(XlibDisplay::open).transpose()?;
     let (display, window) = xlib.as_ref().map_or((handles.0, handles.1), XlibDisplay::handles);
-    // SAFETY: the caller's promise; and the presenter is dropped before the connection.
-    let mut presenter = unsafe { Presenter::new(display, window, size)? };
+    // SAFETY: the caller's promise; and each presenter is dropped before the connection.
+    let open = |api| unsafe { Presenter::new(api, display, window, size) };
+    let glx = || DisplayApiPreference::Glx(Box::new(x11_errors::tell_glutin));
+    let mut presenter = open(if xlib.is_some() { glx() } else { DisplayApiPreference::Egl })?;
+    let mut may_change = xlib.is_some();
     let _ = reply.send(Some(Ok(None)));
     for (canvas, options) in pictures {
+        if may_change && canvas.device().is_cuda() && gl::cuda_serves_egl() {
+            may_change = false;
+            // A window has one surface at a time.
+            drop(presenter);
+            presenter = open(DisplayApiPreference::Egl).or_else(|_| open(glx()))?;
+        }
         let _ = reply.send(Some(presenter.present(&canvas, &options)));
     }
     Ok(())
@@ -170,16 +179,14 @@ impl Presenter {
     /// # Safety
     /// The handles are live for as long as the result.
     unsafe fn new(
+        api: DisplayApiPreference,
         display: RawDisplayHandle,
         window: RawWindowHandle,
         size: (u32, u32),
     ) -> Result<Self> {
-        let (api, visual) = match window {
-            RawWindowHandle::Xlib(window) => (
-                DisplayApiPreference::Glx(Box::new(x11_errors::tell_glutin)),
-                Some(window.visual_id),
-            ),
-            _ => (DisplayApiPreference::Egl, None),
+        let visual = match window {
+            RawWindowHandle::Xlib(window) => Some(window.visual_id),
+            _ => None,
         };
         let wanted =
             ConfigTemplateBuilder::new().with_alpha_size(0).with_depth_size(0).with_stencil_size(0);

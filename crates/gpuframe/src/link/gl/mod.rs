@@ -25,11 +25,14 @@ mod plan;
 mod platform;
 mod readback;
 mod resource;
+mod served;
 mod shaders;
 mod state;
 mod view;
 
 pub use headless::{Headless, HeadlessOptions};
+#[cfg(all(not(windows), feature = "window"))]
+pub(crate) use served::cuda_serves_egl;
 
 use super::{LinkOptions, Texture};
 use crate::Result;

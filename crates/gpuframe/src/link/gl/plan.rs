@@ -10,12 +10,12 @@
 
 use std::ffi::c_uint;
 
-use super::Resource;
 use super::copy::Private;
 use super::formats::{Lent, Storage};
 use super::link::GlLink;
 use super::resource::{Allocation, Object, Shape, Surface};
 use super::view::View;
+use super::{Resource, served};
 use crate::device::cuda::{Registration, sys};
 use crate::error::{bail, ensure};
 use crate::link::slot::try_out;
@@ -181,6 +181,11 @@ impl GlLink {
 
     /// Takes the cheapest route that works, noting in `reasons` why each cheaper one did not.
     pub fn build(&self, to_cuda: bool, reasons: &mut Vec<String>) -> Result<Plan> {
+        let planned = self.cheapest(to_cuda, reasons);
+        if to_cuda { served::noted(self.gl.platform.name(), planned) } else { planned }
+    }
+
+    fn cheapest(&self, to_cuda: bool, reasons: &mut Vec<String>) -> Result<Plan> {
         let mut found = None;
         match self.obstacle(to_cuda) {
             Some(obstacle) => reasons.push(obstacle),

@@ -1,0 +1,29 @@
+//! In one process, CUDA registers the textures of EGL or those of GLX: whichever it meets first.
+
+use std::sync::OnceLock;
+
+use crate::Result;
+use crate::error::bail;
+use crate::link::is_refusal;
+
+static SERVED: OnceLock<&'static str> = OnceLock::new();
+
+/// Whether CUDA has registered a texture of an EGL context, and so will refuse GLX's.
+#[cfg(all(not(windows), feature = "window"))]
+pub(crate) fn cuda_serves_egl() -> bool {
+    SERVED.get() == Some(&"EGL")
+}
+
+/// Takes note of how planning a route to CUDA went on this platform, and names the cause of such a refusal.
+pub(super) fn noted<T>(platform: &'static str, planned: Result<T>) -> Result<T> {
+    match (&planned, SERVED.get()) {
+        (Ok(_), None) => _ = SERVED.set(platform),
+        (Err(error), Some(&served)) if served != platform && is_refusal(error.code()) => bail!(
+            Unsupported,
+            "this context is {platform}'s, and CUDA serves only {served}'s once a process has used one of \
+             those; make all contexts with {served}, and link a texture before a Window's first show"
+        ),
+        _ => {}
+    }
+    planned
+}
