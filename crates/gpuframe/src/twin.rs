@@ -47,7 +47,7 @@ enum Kind {
 impl Kernel {
     /// The kernel whose module has this text, with its NUL.
     pub fn recognise(ptx: &[u8]) -> Option<Self> {
-        let operation = MODULES.iter().find(|(_, module)| module.ptx.as_bytes() == ptx);
+        let operation = MODULES.iter().find(|(_, module)| module.is(ptx));
         let conversion = || Conversion::recognise(ptx).map(Kind::Conversion);
         operation.map(|found| Kind::Operation(found.0)).or_else(conversion).map(Self)
     }

@@ -15,9 +15,7 @@ impl Kernel {
 
     /// The kernel whose module has this text, with its NUL.
     pub fn recognise(ptx: &[u8]) -> Option<Self> {
-        cuda::modules::all()
-            .find(|(_, it)| it.ptx.as_bytes() == ptx)
-            .map(|(family, _)| Self(family))
+        cuda::modules::all().find(|(_, it)| it.is(ptx)).map(|(family, _)| Self(family))
     }
 
     /// The objects named in the block itself, and whether each is a surface. A batch has its

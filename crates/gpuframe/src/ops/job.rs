@@ -41,7 +41,7 @@ pub(super) const LEVEL: usize = 257;
 
 macro_rules! module {
     ($name:literal) => {
-        Module::new(concat!(include_str!(concat!("ptx/", $name, ".ptx")), "\0"), c"run")
+        crate::device::cuda::embedded!($name, c"run")
     };
 }
 

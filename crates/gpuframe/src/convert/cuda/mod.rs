@@ -160,7 +160,7 @@ mod tests {
         let (jobs, families): (Vec<_>, Vec<_>) = from.iter().map(job).unzip();
         let sources = Sources::one(&from[0], &to, (placed, &steps), tone, false);
         let target = plan::target(to, sources, steps.pad, tone, &Recolor::NONE);
-        choose(families[0], &jobs, &target, [size.0, size.1, jobs.len() as u32]).0.ptx
+        choose(families[0], &jobs, &target, [size.0, size.1, jobs.len() as u32]).0.name
     }
 
     #[test]
@@ -188,7 +188,7 @@ mod tests {
             (&[Nv12, P010], Rgb8, (20, 10), Bilinear, &MEMORY[1][Reader::Any as usize]),
         ];
         for (from, to, size, filter, wanted) in cases {
-            assert!(kernel(from, to, size, filter) == wanted.ptx, "{from:?} to {size:?} {to}");
+            assert!(kernel(from, to, size, filter) == wanted.name, "{from:?} to {size:?} {to}");
         }
     }
 }

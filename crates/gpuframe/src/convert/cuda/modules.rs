@@ -1,10 +1,10 @@
 //! The compiled kernels. Each name is `store-family-reader`; `scripts/ptx` reads them from here.
 
-use crate::device::cuda::Module;
+use crate::device::cuda::{Module, embedded};
 
 macro_rules! modules {
     ($($name:literal),+) => {
-        [$(Module::new(concat!(include_str!(concat!("../ptx/", $name, ".ptx")), "\0"), c"convert")),+]
+        [$(embedded!($name, c"convert")),+]
     };
 }
 

@@ -69,6 +69,8 @@ pub(crate) struct Gpu {
     pub context: Handle,
     pub counters: Counters,
     pub semaphores: Semaphores,
+    /// Held while a built-in kernel is compiled, so that each is compiled once.
+    pub loading: Mutex<()>,
     /// The caller's streams that we know of, which alone can be asked whether they are capturing.
     borrowed: Mutex<Vec<Weak<Queue>>>,
     process: Process,
@@ -80,7 +82,7 @@ impl Gpu {
         let mut context = 0;
         // SAFETY: the out-pointer is valid.
         unsafe { call!(driver, cuDevicePrimaryCtxRetain(&mut context, info.handle))? };
-        let (counters, semaphores, borrowed) = Default::default();
+        let (counters, semaphores, loading, borrowed) = Default::default();
         let process = Process::current();
         Ok(Box::leak(Box::new(Self {
             driver,
@@ -88,6 +90,7 @@ impl Gpu {
             context,
             counters,
             semaphores,
+            loading,
             borrowed,
             process,
         })))

@@ -2,25 +2,57 @@
 
 use std::collections::HashMap;
 use std::ffi::{CStr, c_void};
+use std::io::Read;
 use std::sync::Mutex;
+
+use flate2::bufread::GzDecoder;
 
 use super::sys::{Handle, call};
 use super::{Allocation, Gpu, Graph, Queue};
 use crate::Result;
 use crate::error::lock;
 
-/// Embedded PTX with one kernel, compiled by the driver on its first launch on each GPU.
+/// Embedded PTX with one kernel, unpacked and compiled by the driver on its first launch on each GPU.
 pub(crate) struct Module {
-    pub ptx: &'static str,
+    pub name: &'static str,
+    gzipped: &'static [u8],
     entry: &'static CStr,
     functions: Mutex<Vec<(usize, Handle)>>,
 }
 
+/// The [`Module`] of this name in the crate's `ptx` folder, with this entry.
+macro_rules! embedded {
+    ($name:literal, $entry:literal) => {
+        $crate::device::cuda::Module::new(
+            $name,
+            include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/ptx/", $name, ".ptx.gz")),
+            $entry,
+        )
+    };
+}
+pub(crate) use embedded;
+
 impl Module {
-    /// `ptx` ends in a NUL.
-    pub const fn new(ptx: &'static str, entry: &'static CStr) -> Self {
-        assert!(ptx.as_bytes()[ptx.len() - 1] == 0);
-        Self { ptx, entry, functions: Mutex::new(Vec::new()) }
+    pub const fn new(name: &'static str, gzipped: &'static [u8], entry: &'static CStr) -> Self {
+        Self { name, gzipped, entry, functions: Mutex::new(Vec::new()) }
+    }
+
+    fn first_line(&self) -> String {
+        format!("// {}\n", self.name)
+    }
+
+    /// The PTX, from a line with its name to a NUL.
+    fn text(&self) -> Vec<u8> {
+        let mut text = self.first_line().into_bytes();
+        GzDecoder::new(self.gzipped).read_to_end(&mut text).expect("scripts/ptx wrote it");
+        text.push(0);
+        text
+    }
+
+    /// Whether this is the text that the driver is given for it.
+    #[cfg(feature = "unstable-twin")]
+    pub fn is(&self, text: &[u8]) -> bool {
+        text.starts_with(self.first_line().as_bytes()) && text == self.text()
     }
 
     #[cfg(all(test, feature = "capture"))]
@@ -29,17 +61,23 @@ impl Module {
     }
 
     fn function(&self, gpu: &Gpu) -> Result<Handle> {
-        let mut functions = lock(&self.functions);
-        if let Some(&(_, function)) = functions.iter().find(|known| known.0 == gpu.info.ordinal) {
+        let ordinal = gpu.info.ordinal;
+        let known = || lock(&self.functions).iter().find(|known| known.0 == ordinal).map(|it| it.1);
+        if let Some(function) = known() {
             return Ok(function);
         }
-        let (_relaxed, mut module, mut function) = (gpu.relax()?, 0, 0);
+        let _loading = lock(&gpu.loading);
+        if let Some(function) = known() {
+            return Ok(function);
+        }
+        let _relaxed = gpu.relax()?;
+        let (text, mut module, mut function) = (self.text(), 0, 0);
         // SAFETY: both strings end in a NUL, and the out-pointers are valid.
         unsafe {
-            call!(gpu.driver, cuModuleLoadData(&mut module, self.ptx.as_ptr().cast()))?;
+            call!(gpu.driver, cuModuleLoadData(&mut module, text.as_ptr().cast()))?;
             call!(gpu.driver, cuModuleGetFunction(&mut function, module, self.entry.as_ptr()))?;
         }
-        functions.push((gpu.info.ordinal, function));
+        lock(&self.functions).push((ordinal, function));
         Ok(function)
     }
 

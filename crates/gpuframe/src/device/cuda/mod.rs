@@ -25,7 +25,7 @@ pub(crate) use function::{Function, Parameters, UserModule};
 pub(crate) use gpu::{Current, Gpu, GpuInfo, gpus};
 pub(crate) use graph::Graph;
 pub(crate) use graphics::Registration;
-pub(crate) use launch::{Module, Tables};
+pub(crate) use launch::{Module, Tables, embedded};
 pub(crate) use memory::{Allocation, Pin, Side, ordinal_of};
 pub(crate) use nvrtc::Nvrtc;
 pub(crate) use queue::Queue;
