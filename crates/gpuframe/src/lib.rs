@@ -47,6 +47,8 @@ mod memory;
 pub mod ops;
 #[allow(unsafe_code, reason = "calls capture APIs")]
 mod source;
+#[allow(unsafe_code, reason = "calls the operating system")]
+mod sys;
 #[cfg(feature = "unstable-twin")]
 #[doc(hidden)]
 #[allow(unsafe_code, reason = "follows a launch's addresses")]
@@ -54,9 +56,6 @@ pub mod twin;
 #[cfg(feature = "window")]
 #[allow(unsafe_code, reason = "calls window systems")]
 mod window;
-#[cfg(all(not(windows), any(feature = "capture", feature = "window")))]
-#[allow(unsafe_code, reason = "calls the system's sockets")]
-mod x11;
 
 pub use convert::{Convert, Spec};
 pub use device::{Device, Stats, Stream};

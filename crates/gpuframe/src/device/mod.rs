@@ -2,14 +2,12 @@
 
 pub(crate) mod cpu;
 pub(crate) mod cuda;
-mod process;
 mod stats;
 mod stream;
 
 use std::fmt;
 use std::sync::{Mutex, OnceLock};
 
-pub(crate) use process::{PerProcess, Process, at_fork};
 pub(crate) use stats::Counters;
 pub use stats::Stats;
 pub use stream::Stream;
@@ -178,19 +176,4 @@ impl std::str::FromStr for Device {
 pub(crate) fn list_gpus(gpus: &[cuda::GpuInfo]) -> String {
     let names = gpus.iter().map(|gpu| format!("cuda:{} ({})", gpu.ordinal, gpu.name));
     names.collect::<Vec<_>>().join(" or ")
-}
-
-/// Opens one of the system's driver or graphics libraries.
-pub(crate) fn system_library(name: &str) -> Option<libloading::Library> {
-    // SAFETY: these libraries are made to be loaded at run time. On Windows only System32 is
-    // searched, so that a stray file beside the program is not taken for a driver.
-    unsafe {
-        #[cfg(windows)]
-        {
-            use libloading::os::windows::{LOAD_LIBRARY_SEARCH_SYSTEM32, Library};
-            Library::load_with_flags(name, LOAD_LIBRARY_SEARCH_SYSTEM32).ok().map(Into::into)
-        }
-        #[cfg(not(windows))]
-        libloading::Library::new(name).ok()
-    }
 }

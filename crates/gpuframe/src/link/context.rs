@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, TryLockError, Weak};
 use super::loan::{Mode, lend};
 use super::slot::Slot;
 use super::{Api, Texture};
-use crate::device::Process;
 use crate::error::{during, ensure, error, lock};
+use crate::sys::Process;
 use crate::{Device, Error, Frame, FrameMut, Result};
 
 /// What the links of one graphics device and one [`Device`] share. Get it from

@@ -5,18 +5,17 @@
 
 mod adapter;
 mod apply;
-#[cfg(windows)]
-pub(crate) mod com;
 mod context;
 #[cfg(windows)]
 pub mod d3d11;
 #[cfg(windows)]
 pub mod d3d9;
+#[cfg(windows)]
+mod direct3d;
 #[cfg(not(windows))]
 pub(crate) mod egl;
 pub mod gl;
 mod hybrid;
-mod lasting;
 mod loan;
 mod options;
 mod ring;
@@ -25,8 +24,6 @@ mod slot;
 mod texel;
 mod texture;
 pub mod vulkan;
-#[cfg(windows)]
-pub(crate) mod win32;
 
 pub use context::Context;
 pub(crate) use loan::{begin_apart, end_apart};

@@ -4,10 +4,10 @@ use std::cell::Cell;
 use std::sync::{Arc, Mutex, MutexGuard, Once};
 
 use super::order::Usage;
-use crate::device::at_fork;
 use crate::device::cpu::HostAllocation;
 use crate::device::cuda::{Allocation, Event, Graph, sys};
 use crate::error::lock;
+use crate::sys::at_fork;
 use crate::{Device, ErrorCode, Result, Stream};
 
 /// An idle block is freed when a new one is needed and it has sat out this many takes,

@@ -15,8 +15,6 @@ mod rig;
 #[cfg(feature = "capture")]
 mod screen;
 mod set;
-#[cfg(all(windows, feature = "capture"))]
-mod win32;
 
 use std::fmt;
 use std::sync::Arc;

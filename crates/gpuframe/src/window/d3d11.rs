@@ -13,8 +13,8 @@ use windows::core::{BOOL, Interface};
 use super::WindowOptions;
 use super::links::Links;
 use crate::error::{bail, ensure};
-use crate::link::com::Called;
-use crate::link::win32::client_size;
+use crate::sys::com::Called;
+use crate::sys::window::client_size;
 use crate::{Device, Image, Result, Route, d3d11};
 
 pub(super) struct Surface {

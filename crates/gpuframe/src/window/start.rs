@@ -67,9 +67,10 @@ pub(super) fn event_loop<T>() -> Result<EventLoop<T>> {
         return Err(error!(Unavailable, "no display; set DISPLAY or WAYLAND_DISPLAY"));
     }
     // Without it, winit panics.
-    let library = if is_wayland { "libxkbcommon.so.0" } else { "libxkbcommon-x11.so.0" };
-    crate::device::system_library(library)
-        .ok_or_else(|| error!(Unavailable, "a window needs {library}; install it"))?;
+    let names: &[_] = if is_wayland { &["libxkbcommon.so.0"] } else { &["libxkbcommon-x11.so.0"] };
+    if !crate::sys::Library::new(names).loads() {
+        return Err(error!(Unavailable, "a window needs {}; install it", names[0]));
+    }
     let start = || build(EventLoop::with_user_event().with_any_thread(true));
     if is_wayland {
         return start();

@@ -44,7 +44,7 @@ pub(super) struct Address {
 
 /// What the caller's thread asks of the server. It keeps out of Xlib, which never returns once the server has gone.
 pub(super) struct Watcher {
-    x: crate::x11::Connection,
+    x: crate::sys::x11::Connection,
     pub address: Address,
     state: Atom,
     hidden: Atom,
@@ -69,7 +69,7 @@ impl Watcher {
             _ => None,
         };
         let name = display.map(CStr::to_string_lossy);
-        let (x, _) = crate::x11::connect(name.as_deref()).map_err(|_| refused())?;
+        let (x, _) = crate::sys::x11::connect(name.as_deref()).map_err(|_| refused())?;
         let atom = |name: &[u8]| Some(x.intern_atom(false, name).ok()?.reply().ok()?.atom);
         let state = atom(b"_NET_WM_STATE").ok_or_else(refused)?;
         let hidden = atom(b"_NET_WM_STATE_HIDDEN").ok_or_else(refused)?;

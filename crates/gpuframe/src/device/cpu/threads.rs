@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::device::PerProcess;
+use crate::sys::PerProcess;
 
 /// Calls `work` with each index below `count`, on up to `wanted` threads.
 pub(crate) fn for_each(count: usize, wanted: usize, work: impl Fn(usize) + Sync) {

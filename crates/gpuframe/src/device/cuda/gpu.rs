@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use super::sys::{self, Driver, Handle, Status, call, driver};
 use super::{Queue, Semaphores};
-use crate::device::{Counters, Process};
+use crate::device::Counters;
 use crate::error::{error, lock};
+use crate::sys::Process;
 use crate::{Error, Result};
 
 /// What is known of a GPU without making a context on it.

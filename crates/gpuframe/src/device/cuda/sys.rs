@@ -3,16 +3,16 @@
 #![allow(non_snake_case, reason = "the driver's own names")]
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
-use std::sync::OnceLock;
 
-use crate::error::bail;
+use crate::error::error;
+use crate::sys::{Library, function_table};
 use crate::{Error, ErrorCode, Result};
 
 /// Any of the driver's opaque pointers, as a number so that it can cross threads.
 pub(crate) type Handle = usize;
 
 /// `CUresult`: a number and no enum, since newer drivers add codes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(transparent)]
 #[must_use]
 pub(crate) struct Status(pub c_int);
@@ -232,16 +232,18 @@ const _: () = assert!(size_of::<MemoryHandleDesc>() == 104 && size_of::<MappedBu
 const _: () = assert!(size_of::<MappedArrayDesc>() == 120 && size_of::<SemaphoreParams>() == 144);
 const _: () = assert!(size_of::<SemaphoreHandleDesc>() == 96);
 
+/// Every entry point gives a status.
 macro_rules! entry_points {
     ($table:ident: $($name:ident($($argument:ty),*);)+) => {
-        pub(crate) struct $table {
-            $(pub $name: unsafe extern "system" fn($($argument),*) -> Status,)+
+        function_table! {
+            pub(crate) $table from |name| LIBRARY.address(name);
+            $($name($($argument),*) -> Status;)+
         }
 
         impl $table {
-            fn bind() -> Result<Self> {
-                // SAFETY: each signature is the one in cuda.h.
-                unsafe { Ok(Self { $($name: symbol(stringify!($name))?,)+ }) }
+            #[allow(dead_code, reason = "an optional table is asked without making an error")]
+            fn whole() -> Result<&'static Self> {
+                Self::get().missing.map_or(Ok(Self::get()), |name| Err(lacks(name)))
             }
         }
     };
@@ -383,71 +385,58 @@ impl Driver {
     /// `F` is the entry point's type.
     pub unsafe fn extra<F: Copy>(&self, name: &str) -> Result<F> {
         // SAFETY: the caller's promise.
-        unsafe { symbol(name) }
+        unsafe { LIBRARY.function(name) }.ok_or_else(|| lacks(name))
     }
 }
 
-const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+const NAME: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+static LIBRARY: Library = Library::new(&[NAME]);
 
-unsafe fn symbol<F: Copy>(name: &str) -> Result<F> {
-    static LOADED: OnceLock<Option<libloading::Library>> = OnceLock::new();
-    let Some(library) = LOADED.get_or_init(|| crate::device::system_library(LIBRARY)) else {
-        bail!(
+fn lacks(name: &str) -> Error {
+    if LIBRARY.loads() {
+        error!(Unavailable, "the CUDA driver lacks {name}; install NVIDIA's driver r520 or newer")
+    } else {
+        error!(
             Unavailable,
-            "no CUDA driver: {LIBRARY} did not load; install NVIDIA's driver, or use the CPU device"
-        );
-    };
-    // SAFETY: the caller gives the right type, and the library is never unloaded.
-    match unsafe { library.get::<F>(name) } {
-        Ok(symbol) => Ok(*symbol),
-        Err(_) => bail!(
-            Unavailable,
-            "the CUDA driver lacks {name}; install NVIDIA's driver r520 or newer"
-        ),
+            "no CUDA driver: {NAME} did not load; install NVIDIA's driver, or use the CPU device"
+        )
     }
 }
 
 /// The calls that everything needs.
 pub(crate) fn driver() -> Result<&'static Driver> {
-    static TABLE: OnceLock<Result<Driver>> = OnceLock::new();
-    TABLE.get_or_init(Driver::bind).as_ref().map_err(Error::clone)
+    Driver::whole()
 }
 
 /// The calls for another API's memory and semaphores.
 pub(crate) fn external() -> Result<&'static External> {
-    static TABLE: OnceLock<Result<External>> = OnceLock::new();
-    TABLE.get_or_init(External::bind).as_ref().map_err(Error::clone)
+    External::whole()
 }
 
 /// The calls that only the caller's own kernels need.
 pub(crate) fn user_code() -> Result<&'static UserCode> {
-    static TABLE: OnceLock<Result<UserCode>> = OnceLock::new();
-    TABLE.get_or_init(UserCode::bind).as_ref().map_err(Error::clone)
+    UserCode::whole()
 }
 
 /// The calls for EGL's images and streams.
 #[cfg(not(windows))]
 pub(crate) fn egl() -> Result<&'static Egl> {
-    static TABLE: OnceLock<Result<Egl>> = OnceLock::new();
-    TABLE.get_or_init(Egl::bind).as_ref().map_err(Error::clone)
+    Egl::whole()
 }
 
 /// The calls that pin the caller's memory.
 pub(crate) fn pinning() -> Result<&'static Pinning> {
-    static TABLE: OnceLock<Result<Pinning>> = OnceLock::new();
-    TABLE.get_or_init(Pinning::bind).as_ref().map_err(Error::clone)
+    Pinning::whole()
 }
 
 /// The calls that order all of a context's streams at once, which drivers before r555 lack.
 pub(crate) fn context_events() -> Option<&'static ContextEvents> {
-    static TABLE: OnceLock<Option<ContextEvents>> = OnceLock::new();
-    TABLE.get_or_init(|| ContextEvents::bind().ok()).as_ref()
+    Some(ContextEvents::get()).filter(|table| table.missing.is_none())
 }
 
 /// The calls that write and wait for a value in memory, which drivers before r515 lack.
 pub(crate) fn values() -> Option<&'static Values> {
-    static TABLE: OnceLock<Option<Values>> = OnceLock::new();
-    TABLE.get_or_init(|| Values::bind().ok()).as_ref()
+    Some(Values::get()).filter(|table| table.missing.is_none())
 }
 
 /// Calls an entry point, turning a failure into an error that names it. The call is unsafe.

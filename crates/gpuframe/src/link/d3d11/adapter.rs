@@ -15,7 +15,7 @@ use windows::core::Interface;
 
 use crate::device::cuda::{GpuInfo, sys};
 use crate::error::{bail, during, error};
-use crate::link::com::{Called, created};
+use crate::sys::com::{Called, created};
 use crate::{Device, Result};
 
 #[derive(Clone)]

@@ -13,7 +13,8 @@ use windows::core::Interface;
 use super::shaders::Shaders;
 use crate::Result;
 use crate::error::{bail, ensure, error};
-use crate::link::com::{Called, Native, created, identity};
+use crate::link::direct3d::Native;
+use crate::sys::com::{Called, created, identity};
 
 pub(super) struct D3d11 {
     pub device: ID3D11Device1,

@@ -7,8 +7,9 @@ use windows::Win32::Graphics::Dxgi::Common::{DXGI_FORMAT, DXGI_FORMAT_YUY2};
 use super::context::D3d11;
 use super::resource::Surface;
 use super::shaders::STORE_TILE;
-use crate::link::com::{Called, read_rows};
+use crate::link::direct3d::read_rows;
 use crate::link::texel::Pass;
+use crate::sys::com::Called;
 use crate::{Frame, FrameMut, Plane, Result};
 
 /// One plane of a surface, as a view of this format sees it.

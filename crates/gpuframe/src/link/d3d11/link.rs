@@ -12,8 +12,9 @@ use super::plan::{Plan, Request};
 use super::resource::Surface;
 use crate::error::{ensure, error};
 use crate::link::adapter::{Pairing, pair};
-use crate::link::com::{Called, Held, Native, REMEDY, identity};
+use crate::link::direct3d::{Held, Native, REMEDY};
 use crate::link::{Carrier, Link, is_refusal};
+use crate::sys::com::{Called, identity};
 use crate::{Error, Frame, FrameMut, LinkOptions, Result, Texture};
 
 const POOLED: &str = "a link that is pointed at one texture after another lends a copy";

@@ -34,9 +34,10 @@ use std::ffi::c_void;
 pub(crate) use adapter::Adapter;
 pub use adapter::{OwnedDevice, create_device};
 
-use super::{LinkOptions, Texture, com};
+use super::{LinkOptions, Texture};
 use crate::Result;
 use crate::error::during;
+use crate::sys::com;
 
 /// Links an `ID3D11Texture2D` or an `IDXGISwapChain` to CUDA on the same GPU.
 ///

@@ -16,9 +16,10 @@ use super::copy::{Draw, View};
 use super::formats::Storage;
 use super::resource::{Shape, Surface};
 use crate::error::{ensure, lock};
-use crate::link::com::{identity, prove, register};
+use crate::link::direct3d::{prove, register};
 use crate::link::texel::{Kind, Pass};
 use crate::link::{Carrier, is_refusal};
+use crate::sys::com::identity;
 use crate::{Device, FrameDesc, LinkOptions, Result, Route};
 
 const ONE_SAMPLE: DXGI_SAMPLE_DESC = DXGI_SAMPLE_DESC { Count: 1, Quality: 0 };

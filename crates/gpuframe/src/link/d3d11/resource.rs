@@ -11,7 +11,7 @@ use windows::core::Interface;
 use super::context::D3d11;
 use crate::Result;
 use crate::error::ensure;
-use crate::link::com::created;
+use crate::sys::com::created;
 
 /// All that a route depends on, besides the texture itself.
 #[derive(Clone, Copy, Debug, PartialEq)]

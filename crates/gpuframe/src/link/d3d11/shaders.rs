@@ -11,8 +11,8 @@ use windows::core::{PCSTR, s};
 use super::context::D3d11;
 use crate::Result;
 use crate::error::{bail, lock};
-use crate::link::com::created;
 use crate::link::texel::Pass;
+use crate::sys::com::created;
 
 /// Each is made the first time that it is asked for.
 #[derive(Default)]

@@ -17,7 +17,8 @@ use windows::core::Interface;
 use crate::Result;
 use crate::device::cuda::{GpuInfo, sys};
 use crate::error::{ensure, error, lock};
-use crate::link::com::{Called, Native, identity};
+use crate::link::direct3d::Native;
+use crate::sys::com::{Called, identity};
 
 const ASK_EVERY: Duration = Duration::from_secs(1);
 

@@ -12,8 +12,9 @@ use super::plan::{Plan, Request};
 use super::resource::{Kind, Surface};
 use crate::error::{bail, ensure};
 use crate::link::adapter::{Pairing, pair};
-use crate::link::com::{Called, Held, Native, identity};
+use crate::link::direct3d::{Held, Native};
 use crate::link::{Carrier, Link};
+use crate::sys::com::{Called, identity};
 use crate::{Frame, FrameMut, LinkOptions, Result, Texture};
 
 const REMEDY: &str = "make the Direct3D 9Ex device on the NVIDIA adapter (on a hybrid laptop, give this \

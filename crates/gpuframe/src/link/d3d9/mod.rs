@@ -25,9 +25,10 @@ mod resource;
 
 use std::ffi::c_void;
 
-use super::{Context, LinkOptions, Texture, com};
+use super::{Context, LinkOptions, Texture};
 use crate::Result;
 use crate::error::during;
+use crate::sys::com;
 
 /// Links an `IDirect3DSurface9`, an `IDirect3DTexture9` or an `IDirect3DCubeTexture9` to CUDA on
 /// the same GPU; or, given an `IDirect3DDevice9`, whichever is its back buffer at each hand-over.

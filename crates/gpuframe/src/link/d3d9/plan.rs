@@ -8,8 +8,9 @@ use super::context::D3d9;
 use super::formats::{as_stored, is_four_letters, is_listed, name, widened};
 use super::resource::{Kind, Shape, Surface};
 use crate::error::{bail, ensure, error};
-use crate::link::com::{Called, prove, register};
+use crate::link::direct3d::{prove, register};
 use crate::link::{Carrier, is_refusal};
+use crate::sys::com::Called;
 use crate::{Device, Frame, FrameDesc, FrameMut, LinkOptions, Result, Route};
 
 /// The carrier comes first, so that it is unregistered before its surfaces are released.

@@ -6,7 +6,8 @@ use windows::core::{IUnknown, Interface};
 use super::context::D3d9;
 use super::formats;
 use crate::error::{bail, ensure};
-use crate::link::com::{Called, created, read_rows, write_rows};
+use crate::link::direct3d::{read_rows, write_rows};
+use crate::sys::com::{Called, created};
 use crate::{Frame, FrameDesc, FrameMut, Result};
 
 /// The kinds of surface that Direct3D 9's rules for copying tell apart.

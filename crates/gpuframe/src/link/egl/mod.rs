@@ -2,19 +2,18 @@
 
 pub(crate) mod formats;
 mod frame;
-pub(crate) mod library;
 
 use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
 
 pub(crate) use frame::Mapped;
-use library::Display;
 
 use super::adapter::pair;
 use super::{Api, Carrier, Lending, Link, gl, is_refusal};
 use crate::device::cuda::Registration;
 use crate::device::cuda::sys::{self, EglFrame, call};
 use crate::error::{during, ensure, lock};
+use crate::sys::egl::{Display, finish_client};
 use crate::{
     Context, Cost, Device, Error, Frame, FrameMut, LinkOptions, Result, Route, Stream, Texture,
 };
@@ -84,12 +83,6 @@ pub unsafe fn link_with(
             }
         })
     })
-}
-
-/// Waits for the OpenGL work of this thread's context, if it has one.
-pub(super) fn finish_client() {
-    // SAFETY: neither takes a pointer. NVIDIA's eglWaitClient does not wait for a context with no surface.
-    unsafe { (library::eglGetCurrentContext() != 0).then(|| library::glFinish()) };
 }
 
 /// The order of a hand-over, kept by waiting.

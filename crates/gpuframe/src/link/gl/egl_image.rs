@@ -12,8 +12,8 @@ use super::platform::egl::Offscreen;
 use super::resource::inspect;
 use crate::error::{ensure, lock};
 use crate::link::adapter::Pairing;
-use crate::link::egl::finish_client;
 use crate::link::{Api, Carrier, Link};
+use crate::sys::egl::finish_client;
 use crate::{Context, Frame, FrameMut, LinkOptions, Orientation, Result, Texture};
 
 /// The context, which one thread at a time makes current.

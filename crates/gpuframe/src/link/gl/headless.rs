@@ -10,9 +10,9 @@ use super::context::{Driver, Gl};
 use super::platform::egl::Offscreen;
 #[cfg(windows)]
 use super::platform::wgl::Offscreen;
-use crate::device::Process;
 use crate::error::during;
 use crate::format::check_size;
+use crate::sys::Process;
 use crate::{Device, Result};
 
 /// Options for a [`Headless`] context.

@@ -8,10 +8,10 @@ use ash::vk::Handle;
 
 use super::native::{Adapter, Called, system_loader};
 use super::{DEVICE_EXTENSIONS, IN_QUEUE_EXTENSIONS, Queue, QueueDesc, on_lasting_thread};
-use crate::device::Process;
 use crate::device::cuda::gpus;
 use crate::error::{during, error};
 use crate::link::adapter::by_uuid;
+use crate::sys::Process;
 use crate::{Device, Result};
 
 /// A Vulkan 1.2 device and its graphics queue, with every extension and feature that we can use.

@@ -13,7 +13,7 @@ use super::native::{InQueue, Native, Owned};
 use super::subject::Subject;
 use crate::device::cuda::Parameters;
 use crate::link::is_refusal;
-use crate::link::lasting::exclude_making;
+use crate::sys::lasting::exclude_making;
 use crate::{Grid, Result};
 
 pub(super) struct Code {

@@ -57,9 +57,9 @@ pub use resource::{Buffer, Image, ImageDesc};
 pub use submit::{Batch, Submit};
 
 use super::Texture;
-pub use super::lasting::on_lasting_thread;
 use crate::Result;
 use crate::error::during;
+pub use crate::sys::lasting::on_lasting_thread;
 
 const MEMORY_EXTENSION: &CStr =
     if cfg!(windows) { khr::external_memory_win32::NAME } else { khr::external_memory_fd::NAME };

@@ -14,6 +14,7 @@ use ash::{nvx, vk};
 use super::{IN_QUEUE_EXTENSIONS, MEMORY_EXTENSION, QueueDesc, SEMAPHORE_EXTENSION};
 use crate::device::cuda::Suspects;
 use crate::error::{ensure, error, lock};
+use crate::sys::Library;
 use crate::{Error, ErrorCode, Result};
 
 /// Names the call in a failure.
@@ -39,17 +40,16 @@ impl<T> Called<T> for ash::prelude::VkResult<T> {
 /// The system's `vkGetInstanceProcAddr`. The loader is never unloaded.
 pub(super) fn system_loader() -> Result<ash::StaticFn> {
     const NAME: &str = if cfg!(windows) { "vulkan-1.dll" } else { "libvulkan.so.1" };
-    static LOADER: OnceLock<Option<libloading::Library>> = OnceLock::new();
-    let loader = LOADER.get_or_init(|| crate::device::system_library(NAME)).as_ref();
+    static LOADER: Library = Library::new(&[NAME]);
     // SAFETY: the symbol has the type that the field does.
-    let found = loader.and_then(|loader| unsafe { loader.get("vkGetInstanceProcAddr") }.ok());
+    let found = unsafe { LOADER.function("vkGetInstanceProcAddr") };
     let found = found.ok_or_else(|| {
         error!(
             Unavailable,
             "no Vulkan: {NAME} did not load; install the Vulkan loader and a driver"
         )
     })?;
-    Ok(ash::StaticFn { get_instance_proc_addr: *found })
+    Ok(ash::StaticFn { get_instance_proc_addr: found })
 }
 
 pub(super) struct Adapter {
@@ -246,7 +246,7 @@ impl Native {
         }
         let is_code =
             matches!(kind, vk::ObjectType::CU_MODULE_NVX | vk::ObjectType::CU_FUNCTION_NVX);
-        let _apart = is_code.then(crate::link::lasting::exclude_making);
+        let _apart = is_code.then(crate::sys::lasting::exclude_making);
         // SAFETY: the object is ours, and its owner has waited for the work that used it.
         unsafe {
             by_kind!(

@@ -8,9 +8,9 @@ use super::stamps::Arrivals;
 use super::stream::{Connection, NEW_FRAME};
 use crate::device::cuda::sys::{self, EglFrame, Handle, call};
 use crate::error::lock;
-use crate::link::egl::library::{eglQueryStreamTimeKHR, eglQueryStreamu64KHR};
 use crate::source::clock::{self, Deadline};
 use crate::source::{Backend, Pick, route};
+use crate::sys::egl::Calls;
 use crate::{Captured, Cost, Error, MAX_BATCH, Result, Route, Source};
 
 const CONSUMER_FRAME: i32 = 0x3213;
@@ -85,7 +85,7 @@ impl Consumer {
 
     /// Of the frame acquired last, moved from the stream's clock to ours.
     fn timestamp(&mut self) -> Duration {
-        let time = |name| self.connection.stream.wide(eglQueryStreamTimeKHR, name);
+        let time = |name| self.connection.stream.wide(Calls::get().eglQueryStreamTimeKHR, name);
         let known = self.connection.stream.presented().of(self.number).or_else(|| {
             // A FIFO's producer may give the time at which a frame is to be shown, which is yet to come.
             let [then, now] = [time(TIME_CONSUMER)?, time(TIME_NOW)?].map(Duration::from_nanos);
@@ -127,7 +127,7 @@ impl Backend for Consumer {
             (taken, count) = (newer, count + 1);
         }
         // A mailbox drops frames by itself, which only their numbers show.
-        let ask = || self.connection.stream.wide(eglQueryStreamu64KHR, CONSUMER_FRAME);
+        let ask = || self.connection.stream.wide(Calls::get().eglQueryStreamu64KHR, CONSUMER_FRAME);
         let number = self.is_mailbox.then(ask).flatten().unwrap_or(0).max(self.number + count);
         let (dropped, mut frame) =
             (number - std::mem::replace(&mut self.number, number) - 1, EglFrame::default());

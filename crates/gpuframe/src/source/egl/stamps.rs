@@ -9,8 +9,8 @@ use std::time::Duration;
 use super::Stream;
 use crate::MAX_BATCH;
 use crate::error::lock;
-use crate::link::egl::library::eglQueryStreamu64KHR;
 use crate::source::clock;
+use crate::sys::egl::Calls;
 
 const PRODUCER_FRAME: i32 = 0x3212;
 const POLL: Duration = Duration::from_millis(1);
@@ -52,7 +52,8 @@ impl Arrivals {
         let (theirs, mut last) = (stamps.clone(), 0);
         let watch = move || {
             while ended.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-                let number = stream.wide(eglQueryStreamu64KHR, PRODUCER_FRAME).unwrap_or(0);
+                let number =
+                    stream.wide(Calls::get().eglQueryStreamu64KHR, PRODUCER_FRAME).unwrap_or(0);
                 if number > last {
                     theirs.add(number);
                     last = number;

@@ -9,7 +9,7 @@ use super::stamps::Stamps;
 use crate::device::cuda::Gpu;
 use crate::device::cuda::sys::{self, Handle, Status};
 use crate::error::{bail, during, ensure, error, lock};
-use crate::link::egl::library::{self, Display, NONE};
+use crate::sys::egl::{Calls, Display, NONE};
 use crate::{Device, Error, FrameDesc, LinkOptions, MAX_BATCH, Result, Source};
 
 const FIFO_LENGTH: i32 = 0x31FC;
@@ -58,8 +58,8 @@ impl Stream {
             // SAFETY: the list ends in NONE.
             let (handle, code) = unsafe {
                 (
-                    library::eglCreateStreamKHR(display.handle, attributes.as_ptr()),
-                    library::eglGetError(),
+                    (Calls::get().eglCreateStreamKHR)(display.handle, attributes.as_ptr()),
+                    (Calls::get().eglGetError)(),
                 )
             };
             ensure!(
@@ -154,7 +154,7 @@ impl Stream {
         let mut value = 0;
         // SAFETY: the out-pointer is valid.
         unsafe {
-            library::eglQueryStreamKHR(self.0.display.handle, self.0.handle, name, &mut value)
+            (Calls::get().eglQueryStreamKHR)(self.0.display.handle, self.0.handle, name, &mut value)
         };
         value
     }
@@ -200,7 +200,7 @@ impl Stream {
     /// A frame number or a time; `None` where the stream keeps none.
     pub(super) fn wide(
         &self,
-        query: unsafe fn(usize, usize, i32, *mut u64) -> u32,
+        query: unsafe extern "system" fn(usize, usize, i32, *mut u64) -> u32,
         name: i32,
     ) -> Option<u64> {
         let mut value = 0;
@@ -213,8 +213,9 @@ impl Stream {
 impl Drop for Shared {
     fn drop(&mut self) {
         // SAFETY: the stream is ours, and its connections are gone.
-        self.is_owned
-            .then(|| unsafe { library::eglDestroyStreamKHR(self.display.handle, self.handle) });
+        self.is_owned.then(|| unsafe {
+            (Calls::get().eglDestroyStreamKHR)(self.display.handle, self.handle)
+        });
     }
 }
 

@@ -13,7 +13,7 @@ use windows::Win32::UI::WindowsAndMessaging::GetDesktopWindow;
 use windows::core::Interface;
 
 use crate::error::{ensure, error};
-use crate::link::com::{Called, created};
+use crate::sys::com::{Called, created};
 use crate::{
     Convert, Cost, Filter, Format, Frame, ImageSpec, LinkOptions, Result, Route, Stream, Texture,
     d3d9,

@@ -2,16 +2,27 @@
 
 use std::ffi::{CStr, c_char, c_void};
 
-use super::{Platform, function_table};
+use super::Platform;
+#[cfg(windows)]
+use crate::sys::Library;
+#[cfg(not(windows))]
+use crate::sys::egl::LIBRARY;
+use crate::sys::function_table;
 
 const HEIGHT: i32 = 0x3056;
 const WIDTH: i32 = 0x3057;
 const DRAW: i32 = 0x3059;
 
+/// Windows has no EGL of its own; a program that uses one has loaded it.
+#[cfg(windows)]
+static LIBRARY: std::sync::LazyLock<Library> = std::sync::LazyLock::new(|| {
+    let loaded = libloading::os::windows::Library::open_already_loaded("libEGL.dll");
+    Library::of(loaded.ok().map(Into::into))
+});
+
 #[cfg(windows)]
 function_table! {
-    // Windows has no EGL of its own; a program that uses one has loaded it.
-    Egl from libloading::os::windows::Library::open_already_loaded("libEGL.dll").ok().map(Into::into);
+    pub(in crate::link::gl) Egl from |name| LIBRARY.address(name);
     eglGetCurrentContext() -> usize;
     eglGetCurrentDisplay() -> usize;
     eglGetCurrentSurface(i32) -> usize;
@@ -21,7 +32,7 @@ function_table! {
 
 #[cfg(not(windows))]
 function_table! {
-    Egl from crate::device::system_library("libEGL.so.1");
+    pub(in crate::link::gl) Egl from |name| LIBRARY.address(name);
     eglGetCurrentContext() -> usize;
     eglGetCurrentDisplay() -> usize;
     eglGetCurrentSurface(i32) -> usize;
@@ -43,6 +54,10 @@ function_table! {
 mod offscreen;
 #[cfg(not(windows))]
 pub(in crate::link::gl) use offscreen::Offscreen;
+
+pub(in crate::link::gl) fn get() -> Option<&'static Egl> {
+    Some(Egl::get()).filter(|table| table.missing.is_none())
+}
 
 impl Platform for Egl {
     fn name(&self) -> &'static str {

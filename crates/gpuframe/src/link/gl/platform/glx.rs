@@ -2,19 +2,25 @@
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 
-use super::{Platform, function_table};
-use crate::device::system_library;
+use super::Platform;
+use crate::sys::{Library, function_table};
 
 const WIDTH: c_int = 0x801D;
 const HEIGHT: c_int = 0x801E;
 
+static LIBRARY: Library = Library::new(&["libGLX.so.0", "libGL.so.1"]);
+
 function_table! {
-    Glx from system_library("libGLX.so.0").or_else(|| system_library("libGL.so.1"));
+    pub(in crate::link::gl) Glx from |name| LIBRARY.address(name);
     glXGetCurrentContext() -> usize;
     glXGetCurrentDisplay() -> usize;
     glXGetCurrentDrawable() -> usize;
     glXGetProcAddressARB(*const c_char) -> *const c_void;
     glXQueryDrawable(usize, usize, c_int, *mut c_uint) -> ();
+}
+
+pub(in crate::link::gl) fn get() -> Option<&'static Glx> {
+    Some(Glx::get()).filter(|table| table.missing.is_none())
 }
 
 impl Platform for Glx {

@@ -33,25 +33,3 @@ pub(super) fn current() -> Option<(&'static dyn Platform, usize)> {
     let native = || glx::get().and_then(|glx| ask(glx));
     egl::get().and_then(|egl| ask(egl)).or_else(native)
 }
-
-/// Declares a table of a library's functions, and `get`, which loads it once and for good.
-macro_rules! function_table {
-    ($table:ident from $open:expr; $($name:ident($($argument:ty),*) -> $result:ty;)+) => {
-        #[allow(non_snake_case, reason = "the library's own names")]
-        pub(in crate::link::gl) struct $table {
-            $($name: unsafe extern "system" fn($($argument),*) -> $result,)+
-            _library: libloading::Library,
-        }
-
-        pub(in crate::link::gl) fn get() -> Option<&'static $table> {
-            static TABLE: std::sync::OnceLock<Option<$table>> = std::sync::OnceLock::new();
-            let load = || {
-                let library: libloading::Library = $open?;
-                // SAFETY: each signature is the one in the library's header.
-                unsafe { Some($table { $($name: *library.get(stringify!($name)).ok()?,)+ _library: library }) }
-            };
-            TABLE.get_or_init(load).as_ref()
-        }
-    };
-}
-use function_table;

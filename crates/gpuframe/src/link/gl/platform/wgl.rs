@@ -8,21 +8,27 @@ use windows::Win32::Graphics::OpenGL::{
     PIXELFORMATDESCRIPTOR, SetPixelFormat,
 };
 
-use super::{Platform, function_table};
+use super::Platform;
 use crate::Result;
-use crate::device::system_library;
 use crate::error::{ensure, error};
 use crate::link::gl::HeadlessOptions;
-use crate::link::win32::{Hidden, client_size};
+use crate::sys::window::{Hidden, client_size};
+use crate::sys::{Library, function_table};
+
+static LIBRARY: Library = Library::new(&["opengl32.dll"]);
 
 function_table! {
-    Wgl from system_library("opengl32.dll");
+    pub(in crate::link::gl) Wgl from |name| LIBRARY.address(name);
     wglGetCurrentContext() -> usize;
     wglGetCurrentDC() -> HDC;
     wglGetProcAddress(*const c_char) -> *const c_void;
     wglCreateContext(HDC) -> usize;
     wglDeleteContext(usize) -> i32;
     wglMakeCurrent(HDC, usize) -> i32;
+}
+
+pub(in crate::link::gl) fn get() -> Option<&'static Wgl> {
+    Some(Wgl::get()).filter(|table| table.missing.is_none())
 }
 
 impl Platform for Wgl {
@@ -40,10 +46,9 @@ impl Platform for Wgl {
         unsafe {
             // OpenGL 1.1 is only in the library, and some drivers say "none" with a small number.
             match (self.wglGetProcAddress)(name.as_ptr()) {
-                address if (-1..=3).contains(&(address as isize)) => self
-                    ._library
-                    .get::<*const c_void>(name)
-                    .map_or(std::ptr::null(), |symbol| *symbol),
+                address if (-1..=3).contains(&(address as isize)) => {
+                    LIBRARY.address(&name.to_string_lossy())
+                }
                 address => address,
             }
         }

@@ -14,9 +14,10 @@ use windows::core::{HRESULT, Interface};
 
 use super::CameraMode;
 use crate::error::error;
-use crate::link::com::Called;
 use crate::source::SourceOptions;
-use crate::source::win32::{optional, start_com, text};
+use crate::sys::Library;
+use crate::sys::com::Called;
+use crate::sys::win32::{optional, start_com, text};
 use crate::{Error, Result};
 
 pub(super) const API: &str = "media-foundation";
@@ -41,12 +42,16 @@ fn calls() -> Result<&'static Calls> {
     let start = || unsafe {
         start_com();
         let startup: unsafe extern "system" fn(u32, u32) -> HRESULT =
-            optional("mfplat.dll", "MFStartup", REMEDY)?;
+            optional(&Library::new(&["mfplat.dll"]), "MFStartup", REMEDY)?;
         startup(MF_VERSION, MFSTARTUP_NOSOCKET).ok().of("MFStartup")?;
         Ok(Calls {
-            attributes: optional("mfplat.dll", "MFCreateAttributes", REMEDY)?,
-            devices: optional("mf.dll", "MFEnumDeviceSources", REMEDY)?,
-            reader: optional("mfreadwrite.dll", "MFCreateSourceReaderFromMediaSource", REMEDY)?,
+            attributes: optional(&Library::new(&["mfplat.dll"]), "MFCreateAttributes", REMEDY)?,
+            devices: optional(&Library::new(&["mf.dll"]), "MFEnumDeviceSources", REMEDY)?,
+            reader: optional(
+                &Library::new(&["mfreadwrite.dll"]),
+                "MFCreateSourceReaderFromMediaSource",
+                REMEDY,
+            )?,
         })
     };
     CALLS.get_or_init(start).as_ref().map_err(Error::clone)

@@ -8,8 +8,8 @@ use windows::core::GUID;
 use super::explain;
 use crate::error::error;
 use crate::source::camera::{Camera, CameraMode, Shot, Stopper, mode};
-use crate::source::win32::Agile;
 use crate::source::{SourceOptions, clock};
+use crate::sys::win32::Agile;
 use crate::{Color, Error, Format, FrameDesc, Matrix, Orientation, Range, Result};
 
 const VIDEO: u32 = MF_SOURCE_READER_FIRST_VIDEO_STREAM.0 as u32;

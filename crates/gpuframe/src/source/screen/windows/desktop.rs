@@ -19,11 +19,11 @@ use windows::core::{BOOL, Interface};
 use super::mirror::Setting;
 use crate::Result;
 use crate::format::SCRGB_NITS;
-use crate::link::com::Called;
 use crate::link::d3d11::Adapter;
 use crate::source::SourceInfo;
 use crate::source::screen::Area;
-use crate::source::win32::text;
+use crate::sys::com::Called;
+use crate::sys::win32::text;
 
 /// Runs `work` with this thread told of real pixels, and then as it was.
 pub(super) fn in_real_pixels<T>(work: impl FnOnce() -> T) -> T {

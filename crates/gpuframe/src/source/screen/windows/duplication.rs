@@ -12,11 +12,11 @@ use super::mirror::{Mirror, SETTING_AGE, Setting};
 use super::pointer;
 use super::screen::Output;
 use crate::error::error;
-use crate::link::com::Called;
 use crate::ops::sprite::Sprite;
 use crate::source::clock::{self, Deadline};
-use crate::source::win32::Agile;
 use crate::source::{Captured, SourceOptions};
+use crate::sys::com::Called;
+use crate::sys::win32::Agile;
 use crate::{Device, Error, Orientation, Result};
 
 /// A wait holds the device's lock, so it is made in steps.

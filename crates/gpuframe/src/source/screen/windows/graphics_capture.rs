@@ -24,10 +24,11 @@ use super::desktop::{Monitor, window_area};
 use super::mirror::Setting;
 use super::session::{Arrival, Inbox, Pool, Subject};
 use crate::error::error;
-use crate::link::com::Called;
 use crate::source::SourceOptions;
 use crate::source::screen::{screen_gone, window_closed};
-use crate::source::win32::{Agile, optional, start_com};
+use crate::sys::Library;
+use crate::sys::com::Called;
+use crate::sys::win32::{Agile, optional, start_com};
 use crate::{Device, Error, Result, d3d11};
 
 const REMEDY: &str = "it needs Windows 10 1903 or newer";
@@ -101,7 +102,11 @@ fn for_winrt(device: &ID3D11Device) -> Result<IDirect3DDevice> {
     let (dxgi, mut wrapped) = (device.cast::<IDXGIDevice>().of("IDXGIDevice")?, None);
     // SAFETY: the function has this type, the device is live, and the out-pointer valid.
     let made = unsafe {
-        let wrap: Wrap = optional("d3d11.dll", "CreateDirect3D11DeviceFromDXGIDevice", REMEDY)?;
+        let wrap: Wrap = optional(
+            &Library::new(&["d3d11.dll"]),
+            "CreateDirect3D11DeviceFromDXGIDevice",
+            REMEDY,
+        )?;
         wrap(dxgi.as_raw(), &mut wrapped)
     };
     wrapped.ok_or_else(|| made.into()).and_then(|it| it.cast()).map_err(explain)

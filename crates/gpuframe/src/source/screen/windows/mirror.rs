@@ -8,11 +8,11 @@ use windows::core::Interface;
 
 use crate::convert::copy_opaque;
 use crate::format::SCRGB_NITS;
-use crate::link::com::{Called, created};
 use crate::memory::Contents;
 use crate::source::route;
 use crate::source::screen::Area;
-use crate::source::win32::Agile;
+use crate::sys::com::{Called, created};
+use crate::sys::win32::Agile;
 use crate::{
     Color, Cost, Device, Format, Frame, FrameDesc, Image, LinkOptions, Orientation, Rect, Result,
     Route, Texture, d3d11,

@@ -45,7 +45,7 @@ fn wayland() -> Error {
 }
 
 struct Display {
-    x: crate::x11::Connection,
+    x: crate::sys::x11::Connection,
     root: Window,
 }
 
@@ -56,7 +56,7 @@ impl Display {
             return Err(wayland());
         }
         ensure!(is_set("DISPLAY"), Unavailable, "there is no display; set DISPLAY");
-        let (x, screen) = crate::x11::connect(None).map_err(|cause| match cause {
+        let (x, screen) = crate::sys::x11::connect(None).map_err(|cause| match cause {
             ConnectError::SetupFailed(_) | ConnectError::SetupAuthenticate(_) => {
                 error!(
                     Denied,

@@ -9,7 +9,8 @@ use x11rb::protocol::shm::{self, ConnectionExt as _};
 use super::Asked;
 use crate::error::error;
 use crate::memory::Uploader;
-use crate::{Device, Frame, FrameDesc, Image, Result, x11};
+use crate::sys::x11;
+use crate::{Device, Frame, FrameDesc, Image, Result};
 
 /// Two halves: one keeps the last picture, so that the next can be compared with it.
 pub(super) struct Segment {

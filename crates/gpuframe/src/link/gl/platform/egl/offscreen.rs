@@ -4,9 +4,9 @@ use super::super::Platform;
 use super::{DRAW, Egl, HEIGHT, WIDTH, get};
 use crate::Result;
 use crate::error::{ensure, error};
-use crate::link::egl::library::{NONE, displays};
 use crate::link::gl::HeadlessOptions;
-use crate::link::lasting::on_lasting_thread;
+use crate::sys::egl::{NONE, displays};
+use crate::sys::lasting::on_lasting_thread;
 
 const READ: i32 = 0x305A;
 

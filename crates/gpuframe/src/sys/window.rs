@@ -24,7 +24,7 @@ pub(crate) fn client_size(window: HWND) -> Option<(u32, u32)> {
 
 /// A window that is never shown, fit for a pixel format. It has a thread of its own to take its
 /// messages, since other programs' broadcasts wait for every window's answer.
-pub(super) struct Hidden(pub HWND);
+pub(crate) struct Hidden(pub HWND);
 
 unsafe extern "system" fn answer(window: HWND, message: u32, a: WPARAM, b: LPARAM) -> LRESULT {
     // SAFETY: the arguments are Windows' own.

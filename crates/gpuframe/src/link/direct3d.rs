@@ -1,69 +1,18 @@
-//! What Direct3D 9 and 11 share: raw COM pointers, their errors, and registering with CUDA.
+//! What Direct3D 9 and 11 share: their context, registering with CUDA, and mapped rows.
 
 use std::ffi::{c_uint, c_void};
 use std::sync::{Arc, Mutex};
 
-use windows::core::{IUnknown, Interface};
+use windows::core::Interface;
 
 use super::slot::try_reading;
 use super::{Api, Carrier, Context, is_refusal};
 use crate::device::cuda::{Gpu, Registration, sys};
-use crate::error::{error, lock};
+use crate::error::lock;
 use crate::{Device, Frame, FrameMut, Result};
 
 pub(super) const REMEDY: &str =
     "make the Direct3D device on the NVIDIA adapter, as d3d11::create_device does";
-
-/// A new reference to the caller's object.
-///
-/// # Safety
-/// `raw` is null or a live COM object.
-pub(super) unsafe fn adopt(raw: *mut c_void) -> Result<IUnknown> {
-    // SAFETY: the caller's promise.
-    let object = unsafe { IUnknown::from_raw_borrowed(&raw) }.cloned();
-    object.ok_or_else(|| {
-        error!(InvalidResource, "the pointer is null; give the resource's interface pointer")
-    })
-}
-
-/// Equal for any two interfaces of one object.
-pub(super) fn identity(object: &impl Interface) -> usize {
-    object.cast::<IUnknown>().map_or(0, |unknown| unknown.as_raw() as usize)
-}
-
-pub(crate) trait Called<T> {
-    /// Turns a failure into an error that names the call.
-    fn of(self, call: &str) -> Result<T>;
-}
-
-impl<T> Called<T> for windows::core::Result<T> {
-    fn of(self, call: &str) -> Result<T> {
-        self.map_err(|cause| match cause.code().0 as u32 {
-            // E_OUTOFMEMORY and D3DERR_OUTOFVIDEOMEMORY.
-            0x8007_000E | 0x8876_017C => {
-                error!(OutOfMemory, "{call} ran out of memory; free some textures")
-            }
-            // DXGI's DEVICE_REMOVED and DEVICE_RESET, and the driver's own DEVICEREMOVED.
-            code @ (0x887A_0005 | 0x887A_0007 | 0x8876_0870) => {
-                error!(
-                    DeviceLost,
-                    "the GPU was reset or removed in {call} ({code:#010X}); make a new device"
-                )
-            }
-            code => error!(Driver, "{call} failed with {code:#010X}"),
-        })
-    }
-}
-
-/// The object that a `Create` call stores.
-pub(crate) fn created<T>(
-    call: &str,
-    create: impl FnOnce(*mut Option<T>) -> windows::core::Result<()>,
-) -> Result<T> {
-    let mut object = None;
-    create(&mut object).of(call)?;
-    object.ok_or_else(|| error!(Driver, "{call} gave no object"))
-}
 
 /// Registers a resource through `entry`, one of CUDA's two calls of this form.
 pub(super) fn register(

@@ -1,11 +1,11 @@
 //! EGL's functions for displays and streams, all found through `eglGetProcAddress`.
 
-use std::ffi::{CStr, c_char, c_void};
-use std::sync::OnceLock;
+use std::ffi::{CStr, CString, c_char, c_void};
 
+use super::lasting::on_lasting_thread;
+use super::{Library, function_table};
 use crate::Result;
 use crate::error::{ensure, error};
-use crate::link::lasting::on_lasting_thread;
 
 pub(crate) const NONE: i32 = 0x3038;
 const VENDOR: i32 = 0x3053;
@@ -14,59 +14,48 @@ const CUDA_DEVICE_NV: i32 = 0x323A;
 const PLATFORM_DEVICE: u32 = 0x313F;
 const PLATFORM_SURFACELESS: u32 = 0x31DD;
 
-macro_rules! functions {
-    ($($name:ident($($argument:ident: $kind:ty),*) -> $result:ty;)+) => {$(
-        /// Gives 0 where EGL lacks it.
-        ///
-        /// # Safety
-        /// Pointers are valid for the call. EGL checks its own handles.
-        #[allow(non_snake_case, reason = "the library's own names")]
-        pub(crate) unsafe fn $name($($argument: $kind),*) -> $result {
-            type Function = Option<unsafe extern "system" fn($($kind),*) -> $result>;
-            static FOUND: OnceLock<Function> = OnceLock::new();
-            // SAFETY: it has this type in EGL's headers, or is null; and the caller's promise.
-            unsafe {
-                let found = FOUND.get_or_init(|| std::mem::transmute::<*const c_void, Function>(address(concat!(stringify!($name), "\0"))));
-                found.map_or_else(Default::default, |function| function($($argument),*))
-            }
-        }
-    )+};
-}
+pub(crate) static LIBRARY: Library = Library::new(&["libEGL.so.1"]);
 
-functions! {
+// EGL checks its own handles, so only pointers need be valid.
+function_table! {
+    pub(crate) Calls from address;
     eglGetError() -> i32;
-    eglInitialize(display: usize, major: *mut i32, minor: *mut i32) -> u32;
-    eglQueryString(display: usize, name: i32) -> usize;
+    eglInitialize(usize, *mut i32, *mut i32) -> u32;
+    eglQueryString(usize, i32) -> usize;
     eglGetCurrentContext() -> usize;
     glFinish() -> ();
-    eglQueryDevicesEXT(room: i32, devices: *mut usize, count: *mut i32) -> u32;
-    eglQueryDeviceAttribEXT(device: usize, name: i32, value: *mut isize) -> u32;
-    eglQueryDisplayAttribEXT(display: usize, name: i32, value: *mut isize) -> u32;
-    eglGetPlatformDisplayEXT(platform: u32, native: usize, attributes: *const i32) -> usize;
-    eglCreateStreamKHR(display: usize, attributes: *const i32) -> usize;
-    eglDestroyStreamKHR(display: usize, stream: usize) -> u32;
-    eglQueryStreamKHR(display: usize, stream: usize, name: i32, value: *mut i32) -> u32;
-    eglQueryStreamu64KHR(display: usize, stream: usize, name: i32, value: *mut u64) -> u32;
-    eglQueryStreamTimeKHR(display: usize, stream: usize, name: i32, value: *mut u64) -> u32;
+    eglQueryDevicesEXT(i32, *mut usize, *mut i32) -> u32;
+    eglQueryDeviceAttribEXT(usize, i32, *mut isize) -> u32;
+    eglQueryDisplayAttribEXT(usize, i32, *mut isize) -> u32;
+    eglGetPlatformDisplayEXT(u32, usize, *const i32) -> usize;
+    eglCreateStreamKHR(usize, *const i32) -> usize;
+    eglDestroyStreamKHR(usize, usize) -> u32;
+    eglQueryStreamKHR(usize, usize, i32, *mut i32) -> u32;
+    eglQueryStreamu64KHR(usize, usize, i32, *mut u64) -> u32;
+    eglQueryStreamTimeKHR(usize, usize, i32, *mut u64) -> u32;
 }
 
-/// `name` ends in a NUL.
 fn address(name: &str) -> *const c_void {
     type Find = unsafe extern "system" fn(*const c_char) -> *const c_void;
-    static LIBRARY: OnceLock<Option<libloading::Library>> = OnceLock::new();
-    let library = LIBRARY.get_or_init(|| crate::device::system_library("libEGL.so.1")).as_ref();
-    // SAFETY: it has this type, and the library is never unloaded.
+    let name = CString::new(name).unwrap_or_default();
+    // SAFETY: it has this type.
     unsafe {
-        library
-            .and_then(|it| it.get::<Find>("eglGetProcAddress").ok())
-            .map_or(std::ptr::null(), |find| find(name.as_ptr().cast()))
+        LIBRARY
+            .function::<Find>("eglGetProcAddress")
+            .map_or(std::ptr::null(), |find| find(name.as_ptr()))
     }
+}
+
+/// Waits for the OpenGL work of this thread's context, if it has one.
+pub(crate) fn finish_client() {
+    // SAFETY: neither takes a pointer. NVIDIA's eglWaitClient does not wait for a context with no surface.
+    unsafe { ((Calls::get().eglGetCurrentContext)() != 0).then(|| (Calls::get().glFinish)()) };
 }
 
 fn cuda_ordinal(device: usize) -> Option<usize> {
     let mut ordinal = -1;
     // SAFETY: the out-pointer is valid.
-    unsafe { eglQueryDeviceAttribEXT(device, CUDA_DEVICE_NV, &mut ordinal) };
+    unsafe { (Calls::get().eglQueryDeviceAttribEXT)(device, CUDA_DEVICE_NV, &mut ordinal) };
     usize::try_from(ordinal).ok()
 }
 
@@ -74,7 +63,7 @@ fn cuda_ordinal(device: usize) -> Option<usize> {
 pub(crate) fn displays(gpu: Option<usize>) -> Vec<usize> {
     let (mut devices, mut count) = (vec![0; 64], 0);
     // SAFETY: the list has the room that EGL is told of.
-    unsafe { eglQueryDevicesEXT(64, devices.as_mut_ptr(), &mut count) };
+    unsafe { (Calls::get().eglQueryDevicesEXT)(64, devices.as_mut_ptr(), &mut count) };
     devices.truncate(count as usize);
     devices.sort_by_key(|&device| {
         cuda_ordinal(device).map_or(usize::MAX, |n| if Some(n) == gpu { 0 } else { 1 + n })
@@ -85,7 +74,7 @@ pub(crate) fn displays(gpu: Option<usize>) -> Vec<usize> {
         .chain([(PLATFORM_SURFACELESS, 0)]);
     // SAFETY: the list ends in NONE.
     let displays = platforms.map(|(platform, native)| unsafe {
-        eglGetPlatformDisplayEXT(platform, native, [NONE].as_ptr())
+        (Calls::get().eglGetPlatformDisplayEXT)(platform, native, [NONE].as_ptr())
     });
     displays.filter(|&display| display != 0).collect()
 }
@@ -106,7 +95,7 @@ impl Display {
         );
         // SAFETY: EGL checks the handle, and gives null or a C string.
         let vendor = unsafe {
-            Some(eglQueryString(handle, VENDOR))
+            Some((Calls::get().eglQueryString)(handle, VENDOR))
                 .filter(|&text| text != 0)
                 .map(|text| CStr::from_ptr(text as _))
         };
@@ -124,7 +113,7 @@ impl Display {
         let first = on_lasting_thread(|| {
             let (first, null) = (*displays(Some(ordinal)).first()?, std::ptr::null_mut());
             // SAFETY: EGL allows null for both.
-            (unsafe { eglInitialize(first, null, null) } != 0).then_some(first)
+            (unsafe { (Calls::get().eglInitialize)(first, null, null) } != 0).then_some(first)
         });
         first.and_then(|handle| Self::new(handle).ok()).filter(|display| display.gpu() == Some(ordinal)).ok_or_else(|| {
             error!(Unavailable, "cuda:{ordinal} has no EGL display; install the graphics part of NVIDIA's driver, and libegl1")
@@ -135,7 +124,7 @@ impl Display {
     pub fn gpu(&self) -> Option<usize> {
         let mut device = 0;
         // SAFETY: the out-pointer is valid.
-        unsafe { eglQueryDisplayAttribEXT(self.handle, DEVICE, &mut device) };
+        unsafe { (Calls::get().eglQueryDisplayAttribEXT)(self.handle, DEVICE, &mut device) };
         let told = Some(device as usize).filter(|&device| device != 0).and_then(cuda_ordinal);
         let may_guess =
             self.vendor.contains("NVIDIA") && (device == 0 || cfg!(target_arch = "aarch64"));

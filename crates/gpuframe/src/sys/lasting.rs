@@ -7,8 +7,8 @@ use std::sync::{Mutex, MutexGuard};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::device::PerProcess;
 use crate::error::lock;
+use crate::sys::PerProcess;
 
 struct Lasting {
     /// `None` if no thread can be started.
@@ -28,9 +28,9 @@ fn lasting() -> &'static Lasting {
 }
 
 /// Runs `make`, which makes or destroys a Vulkan instance or device, where NVIDIA's Linux driver cannot deadlock:
-/// on one thread that never ends, and while no [`Function`](super::vulkan::Function) is being loaded or freed.
+/// on one thread that never ends, and while no [`Function`](crate::vulkan::Function) is being loaded or freed.
 ///
-/// [`Headless`](super::vulkan::Headless) and `gpuframe_wgpu` do this themselves.
+/// [`Headless`](crate::vulkan::Headless) and `gpuframe_wgpu` do this themselves.
 pub fn on_lasting_thread<T: Send>(make: impl FnOnce() -> T + Send) -> T {
     let Lasting { thread: Some(thread), making } = lasting() else { return make() };
     if thread.current_thread_index().is_some() {
@@ -43,7 +43,7 @@ pub fn on_lasting_thread<T: Send>(make: impl FnOnce() -> T + Send) -> T {
 }
 
 /// Waits for the device that is being made, and holds up the next; unless this is part of making it.
-pub(super) fn exclude_making() -> Option<MutexGuard<'static, ()>> {
+pub(crate) fn exclude_making() -> Option<MutexGuard<'static, ()>> {
     let Lasting { thread, making } = lasting();
     let is_elsewhere = thread.as_ref()?.current_thread_index().is_none();
     is_elsewhere.then(|| lock(making))

@@ -1,0 +1,18 @@
+//! Tools of the operating system, and the loading of its libraries. They know nothing of pixels.
+
+#[cfg(windows)]
+pub(crate) mod com;
+#[cfg(not(windows))]
+pub(crate) mod egl;
+pub(crate) mod lasting;
+mod library;
+mod process;
+#[cfg(all(windows, feature = "capture"))]
+pub(crate) mod win32;
+#[cfg(windows)]
+pub(crate) mod window;
+#[cfg(all(not(windows), any(feature = "capture", feature = "window")))]
+pub(crate) mod x11;
+
+pub(crate) use library::{Library, function_table};
+pub(crate) use process::{PerProcess, Process, at_fork};
