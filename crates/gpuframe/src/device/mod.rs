@@ -43,17 +43,19 @@ impl Device {
 
     /// The GPU with this number, in CUDA's order.
     pub fn cuda(ordinal: usize) -> Result<Self> {
-        static OPEN: Mutex<Vec<Device>> = Mutex::new(Vec::new());
+        /// Each GPU has a lock of its own, since opening one is slow.
+        static OPEN: OnceLock<Vec<Mutex<Option<Device>>>> = OnceLock::new();
         during("Device::cuda", || {
-            // First, since it refuses a forked child, which may have inherited the lock held.
+            // First, since it refuses a forked child, which may have inherited a lock that is held.
             let gpus = cuda::gpus()?;
-            let mut open = lock(&OPEN);
-            if let Some(device) = open.iter().find(|device| device.ordinal() == Some(ordinal)) {
-                return Ok(device.clone());
-            }
             let info = gpus.get(ordinal).ok_or_else(|| {
                 error!(Unavailable, "there is no cuda:{ordinal}; use {}", list_gpus(gpus))
             })?;
+            let all = OPEN.get_or_init(|| gpus.iter().map(|_| Mutex::default()).collect());
+            let mut open = lock(&all[ordinal]);
+            if let Some(device) = &*open {
+                return Ok(device.clone());
+            }
             let gpu = Gpu::open(info)?;
             let queues = [Queue::new(gpu)?, Queue::legacy(gpu)?, Queue::all(gpu)?];
             let device =
@@ -62,8 +64,7 @@ impl Device {
                 .0
                 .streams
                 .get_or_init(|| queues.map(|q| Stream::with_queue(device.clone(), Some(q))));
-            open.push(device.clone());
-            Ok(device)
+            Ok(open.insert(device).clone())
         })
     }
 

@@ -58,12 +58,18 @@ impl State {
     }
 }
 
-/// Each under its API and its graphics device's identity. A search must not hold another device's
-/// context even for a moment: its owner could drop it meanwhile, and destroy the device under us.
-static CONTEXTS: Mutex<Vec<(Identity, Weak<Shared>)>> = Mutex::new(Vec::new());
-type Identity = (TypeId, usize);
+/// The one registry of contexts. Only its lists are touched under its lock.
+static REGISTRY: Mutex<Registry> =
+    Mutex::new(Registry { contexts: Vec::new(), additions: 0, remains: Vec::new() });
 
-static REMAINS: Mutex<Vec<Remains>> = Mutex::new(Vec::new());
+struct Registry {
+    /// Each under its API and its graphics device's identity. A search must not hold another device's
+    /// context even for a moment: its owner could drop it meanwhile, and destroy the device under us.
+    contexts: Vec<((TypeId, usize), Weak<Shared>)>,
+    /// Tells a thread that has searched whether another has added a context since.
+    additions: u64,
+    remains: Vec<Remains>,
+}
 
 /// What is left of a context that was dropped where its graphics device could not be used.
 pub(super) struct Remains {
@@ -92,7 +98,7 @@ impl Remains {
 
     /// Leaves it to the next thread that links and can use the device.
     pub fn abandon(self) {
-        lock(&REMAINS).push(self);
+        lock(&REGISTRY).remains.push(self);
     }
 }
 
@@ -192,13 +198,13 @@ impl Context {
     /// The open contexts of the `A` that has this identity. This is also when the remains of dropped
     /// ones are released, where this thread can.
     pub(super) fn all<A: Api>(identity: usize) -> Vec<(Self, Arc<A>)> {
-        lock(&REMAINS).retain_mut(|remains| !remains.try_release());
-        let wanted = (TypeId::of::<A>(), identity);
-        let contexts: Vec<_> = lock(&CONTEXTS)
-            .iter()
-            .filter(|it| it.0 == wanted)
-            .filter_map(|it| it.1.upgrade())
-            .collect();
+        let mut remains = std::mem::take(&mut lock(&REGISTRY).remains);
+        remains.retain_mut(|remains| !remains.try_release());
+        let mut registry = lock(&REGISTRY);
+        registry.remains.append(&mut remains);
+        let own = registry.contexts.iter().filter(|it| it.0 == (TypeId::of::<A>(), identity));
+        let contexts: Vec<_> = own.filter_map(|it| it.1.upgrade()).collect();
+        drop(registry);
         let open =
             contexts.into_iter().filter(|it| !it.process.is_parent() && !lock(&it.state).closed);
         open.filter_map(|shared| {
@@ -208,20 +214,38 @@ impl Context {
         .collect()
     }
 
-    /// The open context on `device` among [`all`](Self::all).
-    pub(super) fn find<A: Api>(identity: usize, device: &Device) -> Option<(Self, Arc<A>)> {
-        Self::all(identity).into_iter().find(|(context, _)| context.device() == device)
-    }
-
-    /// `identity` tells the graphics device from the API's other live ones.
-    pub(super) fn new<A: Api>(api: Arc<A>, identity: usize, device: &Device) -> Self {
-        let (state, closing) = Default::default();
-        let process = Process::current();
-        let shared = Arc::new(Shared { api, device: device.clone(), state, closing, process });
-        let mut contexts = lock(&CONTEXTS);
-        contexts.retain(|(_, context)| context.strong_count() > 0);
-        contexts.push(((TypeId::of::<A>(), identity), Arc::downgrade(&shared)));
-        Self(shared)
+    /// The open context on `device` of the graphics device with this identity, which tells it from the
+    /// API's other live ones. If there is none, `make` gives its API.
+    ///
+    /// Two threads that link at once may both make one; they end up with the same, and the other is released.
+    pub(super) fn shared<A: Api>(
+        identity: usize,
+        device: &Device,
+        make: impl FnOnce() -> Result<Arc<A>>,
+    ) -> Result<(Self, Arc<A>)> {
+        let find = || {
+            let mut open = Self::all::<A>(identity).into_iter();
+            open.find(|(context, api)| context.device() == device && api.is_the_same_device())
+        };
+        if let Some(found) = find() {
+            return Ok(found);
+        }
+        let (api, (state, closing), process) = (make()?, Default::default(), Process::current());
+        let made =
+            Arc::new(Shared { api: api.clone(), device: device.clone(), state, closing, process });
+        loop {
+            let additions = lock(&REGISTRY).additions;
+            if let Some(found) = find() {
+                return Ok(found);
+            }
+            let mut registry = lock(&REGISTRY);
+            if registry.additions == additions {
+                registry.additions += 1;
+                registry.contexts.retain(|(_, context)| context.strong_count() > 0);
+                registry.contexts.push(((TypeId::of::<A>(), identity), Arc::downgrade(&made)));
+                return Ok((Self(made), api));
+            }
+        }
     }
 
     /// Runs `work` with the graphics device usable, after releasing links dropped elsewhere.

@@ -79,18 +79,9 @@ impl<T: Native> Held<T> {
         device: &Device,
         make: impl FnOnce() -> Result<T>,
     ) -> Result<(Context, Arc<T>)> {
-        // Two threads that link at once must end up with one context.
-        static FINDING: Mutex<()> = Mutex::new(());
-        let _finding = lock(&FINDING);
-        let open = Context::find::<Self>(identity, device);
-        if let Some(found) = open.and_then(|(context, held)| Some((context, held.get()?))) {
-            return Ok(found);
-        }
-        let native = Arc::new(make()?);
-        Ok((
-            Context::new(Arc::new(Self(Mutex::new(Some(native.clone())))), identity, device),
-            native,
-        ))
+        let wrap = || Ok(Arc::new(Self(Mutex::new(Some(Arc::new(make()?))))));
+        let (context, held) = Context::shared(identity, device, wrap)?;
+        Ok((context, held.get().ok_or_else(super::context::closed)?))
     }
 }
 

@@ -46,6 +46,11 @@ trait Api: Any + Send + Sync {
     /// checks that its context is current, and an API with a lock holds it.
     fn enter(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<()>;
 
+    /// Whether its identity still stands for the graphics device that it was made for.
+    fn is_the_same_device(&self) -> bool {
+        true
+    }
+
     /// Frees what the links shared. Called once, inside `enter`, after every link is dropped.
     fn release(&self);
 

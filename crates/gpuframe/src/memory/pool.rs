@@ -1,11 +1,11 @@
 //! Pools of device, pinned and ordinary host memory.
 
 use std::cell::Cell;
-use std::sync::{Arc, Mutex, MutexGuard, Once};
+use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock};
 
 use super::order::Usage;
 use crate::device::cpu::HostAllocation;
-use crate::device::cuda::{Allocation, Event, Graph, sys};
+use crate::device::cuda::{Allocation, Event, Graph, gpus, sys};
 use crate::error::lock;
 use crate::sys::at_fork;
 use crate::{Device, ErrorCode, Result, Stream};
@@ -82,13 +82,15 @@ struct Pool {
     takes: u64,
 }
 
-static POOLS: Mutex<Vec<Pool>> = Mutex::new(Vec::new());
+/// The one pool that a forked child may use.
+static CPU_POOL: Mutex<Pool> =
+    Mutex::new(Pool { idle: Vec::new(), unfenced: Vec::new(), takes: 0 });
 
-/// Keeps the pools locked across a fork, so that no other thread leaves them locked in the child.
+/// Keeps that pool locked across a fork, so that no other thread leaves it locked in the child.
 fn guard_against_forks() {
-    thread_local!(static HELD: Cell<Option<MutexGuard<'static, Vec<Pool>>>> = const { Cell::new(None) });
+    thread_local!(static HELD: Cell<Option<MutexGuard<'static, Pool>>> = const { Cell::new(None) });
     extern "C" fn hold() {
-        HELD.set(Some(lock(&POOLS)));
+        HELD.set(Some(lock(&CPU_POOL)));
     }
     extern "C" fn let_go() {
         HELD.set(None);
@@ -97,14 +99,22 @@ fn guard_against_forks() {
     GUARDED.call_once(|| at_fork(Some(hold), Some(let_go), Some(let_go)));
 }
 
+/// Each GPU has two pools, of its own memory and of pinned memory, and each pool has a lock of its own.
 fn with_pool<T>(device: &Device, pinned: bool, work: impl FnOnce(&mut Pool) -> T) -> T {
-    guard_against_forks();
-    let index = device.ordinal().map_or(0, |ordinal| 1 + 2 * ordinal + usize::from(pinned));
-    let mut pools = lock(&POOLS);
-    if pools.len() <= index {
-        pools.resize_with(index + 1, Pool::default);
+    static GPU_POOLS: OnceLock<Vec<[Mutex<Pool>; 2]>> = OnceLock::new();
+    match device.gpu() {
+        None => {
+            guard_against_forks();
+            work(&mut lock(&CPU_POOL))
+        }
+        // Its lock may have been inherited held. A block that is dropped there calls no driver.
+        Some(gpu) if gpu.is_inherited() => work(&mut Pool::default()),
+        Some(gpu) => {
+            let count = || gpus().map_or(0, <[_]>::len);
+            let all = GPU_POOLS.get_or_init(|| (0..count()).map(|_| Default::default()).collect());
+            work(&mut lock(&all[gpu.info.ordinal][usize::from(pinned)]))
+        }
     }
-    work(&mut pools[index])
 }
 
 impl Pool {

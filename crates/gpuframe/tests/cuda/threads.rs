@@ -1,14 +1,16 @@
 //! Many threads on one device.
 
 use std::sync::Mutex;
+use std::time::Duration;
 
 use gpuframe::{
     Channels, Convert, DType, Filter, Format, Frame, FrameDesc, Image, Layout, Stream, TensorSpec,
     ops,
 };
-use gpuframe_testkit::{devices, soak_frames};
+use gpuframe_testkit::raw::stall;
+use gpuframe_testkit::{cuda, devices, soak_frames};
 
-use crate::caller::{noise, turn};
+use crate::caller::{RawStream, is_busy, noise, turn};
 
 fn upload(stream: &Stream, bytes: &[u8]) -> Image {
     let desc = FrameDesc::new(Format::Rgb8, bytes.len() as u32 / 33, 11);
@@ -57,4 +59,21 @@ fn eight_threads_share_a_device_its_streams_a_plan_and_their_images() {
             }
         });
     }
+}
+
+#[test]
+fn one_threads_trim_does_not_stall_anothers_allocation() {
+    let Some((device, _turn)) = cuda().zip(Some(turn())) else { return };
+    let (raw, desc) = (RawStream::new(), FrameDesc::new(Format::Rgba8, 61, 33));
+    let (slow, source) = (raw.borrow(&device), Image::new(&device, desc).unwrap());
+    let convert = || source.frame().on(&slow).unwrap().to_image(Format::Rgb8).unwrap();
+    drop(convert());
+    unsafe { stall(raw.0, 2000) };
+    drop(convert());
+    std::thread::scope(|scope| {
+        let trim = scope.spawn(|| device.trim());
+        std::thread::sleep(Duration::from_millis(100));
+        drop(convert());
+        assert!(is_busy(raw.0) && !trim.is_finished(), "the conversion waited for the trim");
+    });
 }

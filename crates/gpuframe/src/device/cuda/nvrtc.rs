@@ -52,8 +52,7 @@ impl Nvrtc {
         }
         let capability = gpu.map_or(Ok(c_int::MAX), capability)?;
         let knows_gpu = |it: &Self| it.architectures.iter().any(|&known| known <= capability);
-        let mut open = lock(&OPEN);
-        if let Some(found) = open.iter().find(|it| it.major <= newest && knows_gpu(it)) {
+        if let Some(found) = lock(&OPEN).iter().find(|it| it.major <= newest && knows_gpu(it)) {
             return Ok(found);
         }
         let named = std::env::var_os("GPUFRAME_NVRTC").filter(|it| !it.is_empty());
@@ -63,8 +62,9 @@ impl Nvrtc {
                 Some(found) if !knows_gpu(&found) => passed
                     .push(format!(" ({} no longer compiles for a GPU this old)", path.display())),
                 Some(found) if found.major <= newest => {
-                    open.push(Box::leak(Box::new(found)));
-                    return Ok(open[open.len() - 1]);
+                    let found = &*Box::leak(Box::new(found));
+                    lock(&OPEN).push(found);
+                    return Ok(found);
                 }
                 Some(found) => passed.push(format!(
                     " ({} is for CUDA {}, and the driver for {newest})",

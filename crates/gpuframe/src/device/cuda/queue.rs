@@ -5,7 +5,7 @@ use std::sync::{Condvar, Mutex, PoisonError};
 
 use super::semaphore::Semaphore;
 use super::sys::{self, Handle, Status, call};
-use super::{Gpu, Graph, Mark, Tables};
+use super::{Event, Gpu, Graph, Mark, Tables};
 use crate::Result;
 use crate::error::{bail, ensure, lock};
 
@@ -277,10 +277,18 @@ impl Queue {
 
     /// Waits on the host, whether or not the queue is retired, but not for a stream that captures.
     pub fn drain(&self) -> Result<()> {
-        let end = &mut *lock(&self.end);
-        match end.retired.unwrap_or_else(|| self.state()) {
-            State::Running => self.last_mark(end, State::Running)?.event.wait(),
-            _ => Ok(()),
+        let mut end = lock(&self.end);
+        if end.retired.unwrap_or_else(|| self.state()) != State::Running {
+            return Ok(());
+        }
+        // With an event of its own, the wait leaves the queue free for other threads.
+        match end.retired.is_none().then(|| Event::new(self.gpu)) {
+            Some(Ok(event)) => {
+                event.record(self)?;
+                drop(end);
+                event.wait()
+            }
+            _ => self.last_mark(&mut end, State::Running)?.event.wait(),
         }
     }
 

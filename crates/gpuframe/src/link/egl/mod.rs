@@ -4,7 +4,7 @@ pub(crate) mod formats;
 mod frame;
 
 use std::ffi::c_void;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 pub(crate) use frame::Mapped;
 
@@ -12,7 +12,7 @@ use super::adapter::pair;
 use super::{Api, Carrier, Lending, Link, gl, is_refusal};
 use crate::device::cuda::Registration;
 use crate::device::cuda::sys::{self, EglFrame, call};
-use crate::error::{during, ensure, lock};
+use crate::error::{during, ensure};
 use crate::sys::egl::{Display, finish_client};
 use crate::{
     Context, Cost, Device, Error, Frame, FrameMut, LinkOptions, Result, Route, Stream, Texture,
@@ -51,22 +51,14 @@ pub unsafe fn link_with(
         let pairing = pair(options, &name, "make the image on the NVIDIA GPU's display", |gpus| {
             Ok(display.gpu().filter(|&it| it < gpus.len()))
         })?;
-        // Two threads that link at once must end up with one context.
-        static FINDING: Mutex<()> = Mutex::new(());
-        let _finding = lock(&FINDING);
         let refusal = match pairing.through_host.clone().or(options.barred()) {
             Some(_) => None,
             // SAFETY: the caller's promise.
             None => match unsafe { Direct::new(&pairing.device, image, options) } {
                 Ok(link) => {
-                    let open = Context::find::<Finishing>(0, &pairing.device).map(|it| it.0);
-                    return Ok(Texture::new(
-                        &open.unwrap_or_else(|| {
-                            Context::new(Arc::new(Finishing), 0, &pairing.device)
-                        }),
-                        Box::new(link),
-                        options,
-                    ));
+                    let (context, _) =
+                        Context::shared(0, &pairing.device, || Ok(Arc::new(Finishing)))?;
+                    return Ok(Texture::new(&context, Box::new(link), options));
                 }
                 Err(error) if is_refusal(error.code()) => Some(error),
                 Err(error) => return Err(error),

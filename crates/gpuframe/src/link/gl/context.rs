@@ -211,12 +211,7 @@ pub(super) fn made<T>(object: Result<T, String>) -> Result<T> {
 impl Gl {
     /// The current context's `Context` on `device`, found or made.
     pub fn shared(driver: Driver, device: &Device) -> Result<(Context, Arc<Self>)> {
-        let mut open = Self::contexts(driver.handle);
-        if let Some(found) = open.find(|(context, _)| context.device() == device) {
-            return Ok(found);
-        }
-        let gl = Self::new(driver)?;
-        Ok((Context::new(gl.clone(), gl.handle, device), gl))
+        Context::shared(driver.handle, device, || Self::new(driver))
     }
 
     /// Those of the current context, which has this handle.
@@ -278,6 +273,11 @@ impl Gl {
 }
 
 impl Api for Gl {
+    /// A new context can get a destroyed one's handle.
+    fn is_the_same_device(&self) -> bool {
+        self.is_current()
+    }
+
     fn enter(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         ensure!(
             self.is_current(),

@@ -49,15 +49,11 @@ pub(in crate::link) fn link(
     options: &LinkOptions,
     refusal: Option<String>,
 ) -> Result<Texture> {
-    let (context, private) = match Context::find(display, &pairing.device) {
-        Some(found) => found,
-        None => {
-            let offscreen = Offscreen::beside(display)?;
-            let gl = offscreen.visit(|| Gl::new(Driver::current()?))??;
-            let private = Arc::new(Private { gl, offscreen: Mutex::new(offscreen) });
-            (Context::new(private.clone(), display, &pairing.device), private)
-        }
-    };
+    let (context, private) = Context::shared(display, &pairing.device, || {
+        let offscreen = Offscreen::beside(display)?;
+        let gl = offscreen.visit(|| Gl::new(Driver::current()?))??;
+        Ok(Arc::new(Private { gl, offscreen: Mutex::new(offscreen) }))
+    })?;
     let orientation = options.orientation.unwrap_or(Orientation::TopDown);
     // The texture is ours, and an image never changes.
     let options = options.clone().orientation(orientation).fixed_storage();

@@ -50,24 +50,14 @@ impl Signal {
 impl Vulkan {
     /// The context of this queue and device, made if there is none.
     pub fn shared(queue: &Arc<Shared>, device: &Device) -> Result<(Context, Arc<Self>)> {
-        loop {
-            let (made, open) = queue.contexts();
-            if let Some(found) = open.into_iter().find(|(context, _)| context.device() == device) {
-                return Ok(found);
-            }
-            let new = queue.open(|_| {
-                if queue.made.load(SeqCst) != made {
-                    return Ok(None);
-                }
-                let api = Arc::new(Self::new(queue, device)?);
-                let context = Context::new(api.clone(), queue.identity(), device);
-                queue.made.fetch_add(1, SeqCst);
-                Ok(Some((context, api)))
-            })?;
-            if let Some(new) = new {
-                return Ok(new);
-            }
-        }
+        // Inside the gate, so that the queue is not closed between its making and its listing.
+        queue.open(|_| {
+            let shared = Context::shared(queue.identity(), device, || {
+                Self::new(queue, device).map(Arc::new)
+            });
+            queue.made.fetch_add(1, SeqCst);
+            shared
+        })
     }
 
     fn new(queue: &Arc<Shared>, device: &Device) -> Result<Self> {

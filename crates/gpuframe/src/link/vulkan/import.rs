@@ -4,14 +4,14 @@
 use std::os::fd::OwnedFd as OwnedHandle;
 #[cfg(windows)]
 use std::os::windows::io::OwnedHandle;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::ImageDesc;
 use super::link::own;
 use super::subject::extent;
 use crate::device::cuda::{Exported, Gpu, Imported, Timeline, gpus};
 use crate::device::list_gpus;
-use crate::error::{bail, during, ensure, error, lock};
+use crate::error::{bail, during, ensure, error};
 use crate::link::adapter::by_uuid;
 use crate::link::{Api, Carrier, Lending, Link};
 use crate::memory::{Planes, planes_at};
@@ -110,14 +110,8 @@ impl Import {
         let carrier = Carrier { imported: planes, ..Carrier::new(desc, route, Vec::new()) };
         let timeline = self.timeline.map(|handle| Timeline::new(gpu, handle)).transpose()?;
         let link = ImportedLink { imported, carrier, timeline, next: None, due: None, last: 0 };
-        static MAKING: Mutex<()> = Mutex::new(());
-        let _making = lock(&MAKING);
-        let context = Context::find::<Imports>(0, &device).map(|(context, _)| context);
-        Ok(Texture::new(
-            &context.unwrap_or_else(|| Context::new(Arc::new(Imports), 0, &device)),
-            Box::new(link),
-            options,
-        ))
+        let (context, _) = Context::shared(0, &device, || Ok(Arc::new(Imports)))?;
+        Ok(Texture::new(&context, Box::new(link), options))
     }
 
     fn device(&self, options: &LinkOptions) -> Result<Device> {

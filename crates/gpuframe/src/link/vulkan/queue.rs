@@ -102,7 +102,7 @@ pub(super) struct Shared {
     /// The thread that holds the gate, or 0.
     holder: AtomicUsize,
     closed: AtomicBool,
-    /// How many contexts have been made, each inside the gate.
+    /// How often a context may have been made, each time inside the gate.
     pub made: AtomicUsize,
     /// What the holder of the gate dropped in an engine's callback, and releases as it leaves: after
     /// that, the caller may destroy the device.
