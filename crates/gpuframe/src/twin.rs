@@ -28,10 +28,10 @@ pub struct Array {
 
 /// What a launch can reach.
 pub trait Resources {
-    /// The allocation that holds this address.
-    fn allocation(&mut self, address: u64) -> Checked<Span>;
+    /// The allocation that holds this address, which the launch reads or also `writes`.
+    fn allocation(&mut self, address: u64, writes: bool) -> Checked<Span>;
     /// The array behind a texture object, or with `surface`, a surface object.
-    fn array(&mut self, object: u64, surface: bool) -> Checked<Array>;
+    fn array(&mut self, object: u64, surface: bool, writes: bool) -> Checked<Array>;
 }
 
 /// One of the built-in kernels.
@@ -87,8 +87,11 @@ impl Kernel {
             Kind::Operation(op) => op,
         };
         let mut job: Job = bytemuck::pod_read_unaligned(parameters);
-        let table = if job.table == 0 { (0, 0) } else { resources.allocation(job.table)? };
-        let spans = [locate(&mut job.from, resources)?, locate(&mut job.to, resources)?, table];
+        let counts = matches!(op, Op::Count);
+        let table =
+            if job.table == 0 { (0, 0) } else { resources.allocation(job.table, counts)? };
+        let from = locate(&mut job.from, resources, false)?;
+        let spans = [from, locate(&mut job.to, resources, !counts)?, table];
         // SAFETY: the caller's promise.
         crate::ops::twin::run(op, &job, spans.map(|span| unsafe { Memory::new([span; 3], true) }));
         Ok(())
@@ -96,11 +99,11 @@ impl Kernel {
 }
 
 /// Points a view of a surface at the host's copy, and gives the memory that the view is in.
-fn locate(view: &mut View, resources: &mut dyn Resources) -> Checked<Span> {
+fn locate(view: &mut View, resources: &mut dyn Resources, writes: bool) -> Checked<Span> {
     if view.pitch != 0 {
-        return resources.allocation(view.data);
+        return resources.allocation(view.data, writes);
     }
-    let array = resources.array(view.data, true)?;
+    let array = resources.array(view.data, true, writes)?;
     if array.texel_bytes != KINDS[view.kind as usize].plane_size(0, 1, 1).0 {
         return Err(format!("the launch expects elements of another size than {array:?}"));
     }

@@ -154,3 +154,14 @@ pub fn refuse_surface_flag(refuse: bool) {
 pub fn integrated(is_integrated: bool) {
     control!(standInIntegrated(is_integrated => bool) -> ());
 }
+
+/// Whether this thread's `cuStreamWaitEvent` does nothing, as if the library had left it out.
+pub fn ignore_waits(ignore: bool) {
+    control!(standInIgnoreWaits(ignore => bool) -> ());
+}
+
+/// How often, since the last call and on any thread, work has used memory with no wait for an earlier
+/// use that it conflicts with. Without the stand-in it is 0, and such a fault shows in the pixels.
+pub fn take_races() -> u32 {
+    if present() { control!(standInTakeRaces() -> u32) } else { 0 }
+}

@@ -24,6 +24,7 @@ struct Thread {
     odd_arrays: bool,
     refuses_surface_flag: bool,
     integrated: bool,
+    ignores_waits: bool,
 }
 
 thread_local! {
@@ -61,6 +62,10 @@ pub fn arrays_are_odd() -> bool {
 
 pub fn refuses_surface_flag() -> bool {
     THREAD.with_borrow(|thread| thread.refuses_surface_flag)
+}
+
+pub fn waits_are_ignored() -> bool {
+    THREAD.with_borrow(|thread| thread.ignores_waits)
 }
 
 pub fn gpu_is_integrated() -> bool {
@@ -117,6 +122,16 @@ extern "system" fn standInRefuseSurfaceFlag(refuse: bool) {
 #[unsafe(no_mangle)]
 extern "system" fn standInIntegrated(integrated: bool) {
     THREAD.with_borrow_mut(|thread| thread.integrated = integrated);
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn standInIgnoreWaits(ignore: bool) {
+    THREAD.with_borrow_mut(|thread| thread.ignores_waits = ignore);
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn standInTakeRaces() -> u32 {
+    crate::host::order::take_races()
 }
 
 #[cfg(windows)]

@@ -75,7 +75,7 @@ impl Kernel {
 /// # Safety
 /// As for [`Kernel::run`].
 unsafe fn fetch(resources: &mut dyn Resources, address: u64, out: &mut [u8]) -> Checked<()> {
-    let span = resources.allocation(address)?;
+    let span = resources.allocation(address, false)?;
     // SAFETY: the caller's promise.
     let memory = unsafe { Memory::new([span; 3], false) };
     memory.lane::<u8>(address, 1, out.len()).read(out, |byte| byte);
@@ -93,9 +93,9 @@ fn locate(
     let mut spans = Vec::new();
     for channel in channels {
         let span = if flags & flag::ARRAY == 0 {
-            resources.allocation(channel.base)?
+            resources.allocation(channel.base, read_as.is_none())?
         } else {
-            let array = resources.array(channel.base, read_as.is_none())?;
+            let array = resources.array(channel.base, read_as.is_none(), read_as.is_none())?;
             let [step, packed] = channel.step;
             let decodes = |kind| kind == array_sample(array.format, kind == sample::WORD10);
             if array.texel_bytes != 1 << (packed >> 8) || !read_as.is_none_or(decodes) {

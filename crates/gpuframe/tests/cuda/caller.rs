@@ -5,12 +5,22 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use gpuframe::{Device, Stream};
 use gpuframe_testkit::raw::Primary;
-use gpuframe_testkit::{cu, cu_status};
+use gpuframe_testkit::{cu, cu_status, stand_in};
+
+/// It fails its test if the stand-in has seen a race meanwhile.
+pub struct Turn(#[allow(dead_code, reason = "it is only held")] MutexGuard<'static, ()>);
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        let races = stand_in::take_races();
+        assert!(races == 0 || std::thread::panicking(), "{races} uses of memory were out of order");
+    }
+}
 
 /// Stalls, pools and counters are the whole process's, so these tests take turns.
-pub fn turn() -> MutexGuard<'static, ()> {
+pub fn turn() -> Turn {
     static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+    Turn(TURN.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
 pub fn noise(len: usize, seed: u64) -> Vec<u8> {

@@ -6,7 +6,7 @@ use gpuframe::{
     ops,
 };
 use gpuframe_testkit::raw::stall;
-use gpuframe_testkit::{cuda, devices};
+use gpuframe_testkit::{cuda, devices, scripted_cuda, stand_in};
 
 use crate::caller::{RawMemory, RawStream, is_busy, turn};
 
@@ -38,10 +38,11 @@ fn numbered(device: &Device, count: u8) -> Vec<Image> {
     frames
 }
 
-/// How many of the consumer's copies are not wholly their own frame.
+/// How many of the consumer's copies are not wholly their own frame; or, on the stand-in, might not have been.
 fn wrong(seen: &RawMemory) -> usize {
     let bytes = seen.read();
-    bytes.chunks(LEN).zip(1..=u8::MAX).filter(|(copy, n)| copy.iter().any(|v| v != n)).count()
+    let wrong = bytes.chunks(LEN).zip(1..=u8::MAX).filter(|(copy, n)| copy.iter().any(|v| v != n));
+    wrong.count() + stand_in::take_races() as usize
 }
 
 #[test]
@@ -111,6 +112,20 @@ fn streams_that_share_an_image_wait_for_each_other() {
         assert_eq!(image.frame().to_vec::<u8>().unwrap(), [255 - value; LEN]);
         assert_eq!(before.to_vec::<u8>().unwrap(), [value; LEN]);
     }
+}
+
+#[test]
+fn the_stand_in_sees_a_wait_that_is_left_out() {
+    let Some((device, _turn)) = scripted_cuda().zip(Some(turn())) else { return };
+    let other = Stream::new(&device).unwrap();
+    let races = [false, true].map(|is_left_out| {
+        stand_in::ignore_waits(is_left_out);
+        let mut image = filled(&device, 10);
+        ops::invert(&mut image.frame_mut().on(&other).unwrap()).unwrap();
+        other.synchronize().and_then(|()| device.stream().synchronize()).unwrap();
+        stand_in::take_races() > 0
+    });
+    assert_eq!(races, [false, true]);
 }
 
 #[test]

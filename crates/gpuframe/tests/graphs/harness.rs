@@ -1,7 +1,6 @@
 //! Graphs made with the driver alone, and grey pictures with a model of their resizing.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::MutexGuard;
 
 use gpuframe::{
     Channels, Convert, DType, Device, Filter, Format, Frame, FrameDesc, Image, Rect, Stream,
@@ -13,7 +12,7 @@ use gpuframe_testkit::{cu, cu_status, cuda, need, stand_in};
 use crate::caller::{RawMemory, RawStream, noise, turn};
 
 /// A real GPU with empty pools, and this test's turn on it.
-pub fn gpu() -> Option<(Device, MutexGuard<'static, ()>)> {
+pub fn gpu() -> Option<(Device, crate::caller::Turn)> {
     let (turn, device) = (turn(), cuda()?);
     need("real-gpu", (!stand_in::present()).then_some(()).ok_or("the stand-in has no graphs"))?;
     device.trim();

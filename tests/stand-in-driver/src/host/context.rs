@@ -122,5 +122,6 @@ pub unsafe fn cuCtxPopCurrent_v2(out: *mut Handle) -> Outcome {
 }
 
 pub fn cuCtxSynchronize() -> Outcome {
+    super::order::wait_for_all();
     Ok(())
 }

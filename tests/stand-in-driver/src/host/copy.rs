@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::arrays::find_array;
 use super::memory::{Block, block_at};
+use super::order;
 use crate::abi::{Copy2d, CopySide, Handle};
 use crate::abi::{MEMORY_ARRAY, MEMORY_DEVICE, MEMORY_HOST, MEMORY_UNIFIED};
 use crate::fault::{Outcome, get, require};
@@ -23,12 +24,25 @@ fn reach(memory_type: u32, address: u64, len: u128) -> Outcome<Option<Arc<Block>
     Ok(block)
 }
 
+const LEGACY: Handle = 1;
+
+fn note_copy(stream: Handle, from: &Option<Arc<Block>>, to: &Option<Arc<Block>>) {
+    order::work(stream, from.iter().zip([false]).chain(to.iter().zip([true])));
+}
+
 macro_rules! flat_copies {
     ($($name:ident($($stream:ident)?): $from:ident to $to:ident;)+) => {$(
         pub unsafe fn $name(to: Handle, from: Handle, len: usize, $($stream: Handle)?) -> Outcome {
             $(check_stream($stream)?;)?
             if len > 0 {
-                let _held = (reach($from, from, len as u128)?, reach($to, to, len as u128)?);
+                let (source, target) = (reach($from, from, len as u128)?, reach($to, to, len as u128)?);
+                match None$(.or(Some($stream)))? {
+                    Some(stream) => note_copy(stream, &source, &target),
+                    None => {
+                        note_copy(LEGACY, &source, &target);
+                        order::wait(LEGACY);
+                    }
+                }
                 std::ptr::copy(from as *const u8, to as *mut u8, len);
             }
             Ok(())
@@ -47,7 +61,7 @@ flat_copies! {
 
 pub unsafe fn cuMemsetD8Async(to: Handle, value: u8, len: usize, stream: Handle) -> Outcome {
     check_stream(stream)?;
-    let _held = reach(MEMORY_DEVICE, to, len as u128)?;
+    note_copy(stream, &None, &reach(MEMORY_DEVICE, to, len as u128)?);
     (to as *mut u8).write_bytes(value, len);
     Ok(())
 }
@@ -88,7 +102,7 @@ pub unsafe fn cuMemcpy2DAsync_v2(copy: *const Copy2d, stream: Handle) -> Outcome
         return Ok(());
     }
     let (from, to) = (rows(&copy.from, &copy)?, rows(&copy.to, &copy)?);
-    super::order::work(stream, from.held.iter().chain(&to.held));
+    note_copy(stream, &from.held, &to.held);
     for row in 0..copy.rows {
         to.first.add(row * to.pitch).copy_from(from.first.add(row * from.pitch), copy.row_bytes);
     }

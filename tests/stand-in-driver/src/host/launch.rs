@@ -8,10 +8,16 @@ use gpuframe::twin::{self, Kernel};
 use super::arrays::{Array, find_array};
 use super::memory::{Block, block_at};
 use crate::abi::Handle;
-use crate::fault::{Fault, Outcome, misuse, put, require, text};
+use crate::fault::{Fault, Outcome, get, misuse, put, require, text};
 use crate::{checked, ledger, new_handle};
 
+/// The module and the function of the tests' kernel that only passes time.
+static STALL: std::sync::LazyLock<Handle> = std::sync::LazyLock::new(new_handle);
+
 pub unsafe fn cuModuleLoadData(module: *mut Handle, image: *const c_char) -> Outcome {
+    if text(image)?.to_string_lossy().contains(".entry stall(") {
+        return put(module, *STALL);
+    }
     require!(
         Kernel::recognise(text(image)?.to_bytes_with_nul()).is_some(),
         NOT_SUPPORTED,
@@ -26,6 +32,9 @@ pub unsafe fn cuModuleGetFunction(
     name: *const c_char,
 ) -> Outcome {
     let name = text(name)?;
+    if module == *STALL {
+        return put(function, *STALL);
+    }
     let Some(kernel) = checked::kernel(module) else {
         return put(function, super::user_code::function(module, &name.to_string_lossy())?);
     };
@@ -34,25 +43,26 @@ pub unsafe fn cuModuleGetFunction(
 }
 
 /// Keeps what a launch reaches alive until it ends.
-struct Reached(Vec<Arc<Block>>);
+struct Reached(Vec<(Arc<Block>, bool)>);
 
 impl Reached {
-    fn hold(&mut self, block: Arc<Block>) -> twin::Span {
+    fn hold(&mut self, block: Arc<Block>, writes: bool) -> twin::Span {
         let span = (block.address, block.len());
-        self.0.push(block);
+        self.0.push((block, writes));
         span
     }
 }
 
 impl twin::Resources for Reached {
-    fn allocation(&mut self, address: u64) -> Result<twin::Span, String> {
-        Ok(self.hold(block_at(address).ok_or_else(|| format!("{address:#x} is not allocated"))?))
+    fn allocation(&mut self, address: u64, writes: bool) -> Result<twin::Span, String> {
+        let block = block_at(address).ok_or_else(|| format!("{address:#x} is not allocated"))?;
+        Ok(self.hold(block, writes))
     }
 
-    fn array(&mut self, object: u64, surface: bool) -> Result<twin::Array, String> {
+    fn array(&mut self, object: u64, surface: bool, writes: bool) -> Result<twin::Array, String> {
         match ledger::array_of_object(object, surface).and_then(find_array) {
             Ok(Array { desc, pitch, block }) => Ok(twin::Array {
-                span: self.hold(block),
+                span: self.hold(block, writes),
                 pitch,
                 format: desc.plain_format(),
                 texel_bytes: desc.texel_bytes(),
@@ -78,6 +88,10 @@ pub unsafe fn cuLaunchKernel(
     _extra: *const c_void,
 ) -> Outcome {
     ledger::check_stream(stream)?;
+    if function == *STALL {
+        super::order::stall(stream, get(get(arguments)?.cast())?);
+        return Ok(());
+    }
     let Some(kernel) = checked::kernel(function) else { return super::user_code::launch(function) };
     let threads = width.saturating_mul(height).saturating_mul(depth);
     require!(
@@ -87,6 +101,6 @@ pub unsafe fn cuLaunchKernel(
     );
     let mut reached = Reached(Vec::new());
     let done = kernel.run(checked::parameters(kernel, arguments)?, z as usize, &mut reached);
-    super::order::work(stream, &reached.0);
+    super::order::work(stream, reached.0.iter().map(|(block, writes)| (block, *writes)));
     done.map_err(|words| misuse!(ILLEGAL_ADDRESS, "{words}"))
 }

@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use super::order::{self, Clock};
+use super::order::{self, Uses};
 use crate::abi::{self, Handle};
 use crate::entry::current_context;
 use crate::fault::{self, Fault, Outcome, get, misuse, put, require};
@@ -22,7 +22,7 @@ pub struct Block {
     pub pinned: bool,
     context: Handle,
     /// The last work of each stream that has reached it.
-    pub uses: Mutex<Clock>,
+    pub uses: Mutex<Uses>,
 }
 
 enum Backing {

@@ -1,11 +1,13 @@
-//! Streams and events. No work is ever pending, so they only keep the order that it would have had.
+//! Streams and events. Work is done at once, so they only keep the order that it would have had, and its stalls.
 
 use super::order;
 use crate::abi::Handle;
 use crate::entry::current_context;
-use crate::fault::{Outcome, put, require};
+use crate::fault::{Fault, Outcome, put, require};
 use crate::ledger::{self, Kind, check_stream};
 use crate::new_handle;
+
+const NOT_READY: i32 = 600;
 
 fn check_event(event: Handle) -> Outcome {
     ledger::parent(Kind::Event, event).map(drop)
@@ -17,7 +19,7 @@ pub unsafe fn cuStreamCreate(stream: *mut Handle, flags: u32) -> Outcome {
 }
 
 pub fn cuStreamDestroy_v2(stream: Handle) -> Outcome {
-    order::forget(stream);
+    order::destroy(stream);
     Ok(())
 }
 
@@ -26,17 +28,23 @@ pub unsafe fn cuStreamGetCtx(stream: Handle, context: *mut Handle) -> Outcome {
     put(context, own?)
 }
 
+fn query(handle: Handle) -> Outcome {
+    if order::is_done(handle) { Ok(()) } else { Err(Fault::Status(NOT_READY)) }
+}
+
 pub fn cuStreamQuery(stream: Handle) -> Outcome {
-    check_stream(stream)
+    check_stream(stream).and_then(|()| query(stream))
 }
 
 pub fn cuStreamSynchronize(stream: Handle) -> Outcome {
-    order::follow(order::HOST, stream);
+    order::wait(stream);
     check_stream(stream)
 }
 
 pub fn cuStreamWaitEvent(stream: Handle, event: Handle, _flags: u32) -> Outcome {
-    order::follow(stream, event);
+    if !crate::controls::waits_are_ignored() {
+        order::follow(stream, event);
+    }
     check_stream(stream).and(check_event(event))
 }
 
@@ -57,10 +65,10 @@ pub fn cuEventRecord(event: Handle, stream: Handle) -> Outcome {
 }
 
 pub fn cuEventQuery(event: Handle) -> Outcome {
-    check_event(event)
+    check_event(event).and_then(|()| query(event))
 }
 
 pub fn cuEventSynchronize(event: Handle) -> Outcome {
-    order::follow(order::HOST, event);
+    order::wait(event);
     check_event(event)
 }
