@@ -315,9 +315,14 @@ impl Device {
     pub fn trim(&self) {
         Graph::collect();
         fence(self, with_pool(self, false, |pool| std::mem::take(&mut pool.unfenced)));
-        for pinned in [false, true] {
-            drop(with_pool(self, pinned, |pool| pool.remove_oldest(pool.idle.len())));
+        let take_all = |pinned| with_pool(self, pinned, |pool| pool.remove_oldest(pool.idle.len()));
+        let blocks = [false, true].map(take_all);
+        let has_blocks = blocks.iter().any(|blocks| !blocks.is_empty());
+        // Freeing waits for every stream under the driver's own lock, which allocating needs too.
+        if has_blocks && self.gpu().is_some_and(|gpu| !gpu.has_capture()) {
+            let _ = self.all_streams().synchronize();
         }
+        drop(blocks);
     }
 }
 

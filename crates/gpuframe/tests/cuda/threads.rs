@@ -68,12 +68,15 @@ fn one_threads_trim_does_not_stall_anothers_allocation() {
     let (slow, source) = (raw.borrow(&device), Image::new(&device, desc).unwrap());
     let convert = || source.frame().on(&slow).unwrap().to_image(Format::Rgb8).unwrap();
     drop(convert());
+    // No stream is using this one, so only the driver makes its freeing wait.
+    drop(Image::new(&device, FrameDesc::new(Format::Rgba8, 1501, 1003)).unwrap());
     unsafe { stall(raw.0, 2000) };
     drop(convert());
     std::thread::scope(|scope| {
         let trim = scope.spawn(|| device.trim());
         std::thread::sleep(Duration::from_millis(100));
         drop(convert());
-        assert!(is_busy(raw.0) && !trim.is_finished(), "the conversion waited for the trim");
+        assert!(is_busy(raw.0), "the conversion waited for the trim");
+        assert!(!trim.is_finished(), "the trim did not wait for the stream");
     });
 }
