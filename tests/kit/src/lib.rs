@@ -33,10 +33,20 @@ pub const FORMATS: &[Format] = {
 /// Gives what a test needs, or says why the test is skipped.
 ///
 /// # Panics
-/// If it is missing and `GPUFRAME_REQUIRE`, a list such as `cuda,gl`, names it.
+/// If it is missing and `GPUFRAME_REQUIRE`, a list such as `cuda,gl`, names it; or if that list has a name
+/// that is not in `needs.txt`, since a misspelt one would require nothing.
 pub fn need<T, E: Display>(what: &str, found: Result<T, E>) -> Option<T> {
-    let required = std::env::var("GPUFRAME_REQUIRE").unwrap_or_default();
-    let required = required.split(',').any(|name| name.trim().eq_ignore_ascii_case(what));
+    let list = std::env::var("GPUFRAME_REQUIRE").unwrap_or_default().to_lowercase();
+    let names: Vec<_> = list.split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
+    for &name in &names {
+        let mut known =
+            include_str!("../needs.txt").lines().flat_map(|line| line.split(' ').next());
+        assert!(
+            known.any(|it| it == name),
+            "GPUFRAME_REQUIRE names {name}, which is not in needs.txt"
+        );
+    }
+    let required = names.contains(&what);
     found
         .inspect_err(|reason| {
             assert!(!required, "GPUFRAME_REQUIRE names {what}, but: {reason}");

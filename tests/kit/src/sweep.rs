@@ -87,7 +87,10 @@ impl Trial {
         misuses.retain(|it| fault != Fault::Lost || !it.contains("may still be using"));
         assert_eq!(misuses, [""; 0], "{at}");
         let races = stand_in::take_races();
-        assert!(races == 0 || fault == Fault::Lost, "{at}: {races} uses of memory were out of order");
+        assert!(
+            races == 0 || fault == Fault::Lost,
+            "{at}: {races} uses of memory were out of order"
+        );
         call
     }
 }
