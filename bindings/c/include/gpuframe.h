@@ -581,6 +581,25 @@ typedef struct gf_memory {
     bool read_only;
 } gf_memory;
 
+// ---- Logging ----
+
+// How much a message matters. Later releases may add levels.
+typedef uint32_t gf_log_level;
+
+// Takes a message, which is good until it returns. It may run on several threads at once, and must not
+// call gpuframe.
+typedef void (*gf_log_fn)(void *user, gf_log_level level, const char *message);
+
+// Something failed that no call can report, such as a clean-up.
+#define GF_LOG_WARNING 1
+
+// A route was chosen, or a source has recovered.
+#define GF_LOG_INFO 2
+
+// Sends the whole process's messages to `callback`, or nowhere if that is NULL, as at first. On return the
+// previous callback is no longer running, and its `release`, which may be NULL, has been called.
+gf_status gf_set_log_callback(gf_log_fn callback, void *user, gf_release_fn release);
+
 // ---- Frames and images ----
 
 // A copy on its way to host memory. It may be released at any time.

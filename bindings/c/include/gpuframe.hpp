@@ -15,6 +15,7 @@
 #include <gpuframe/egl.hpp>
 #include <gpuframe/frame.hpp>
 #include <gpuframe/kernel.hpp>
+#include <gpuframe/log.hpp>
 #include <gpuframe/source.hpp>
 #include <gpuframe/texture.hpp>
 #include <gpuframe/vulkan.hpp>

@@ -24,6 +24,8 @@ pub mod desc;
 
 pub mod memory;
 
+pub mod logging;
+
 pub mod frame;
 
 pub mod export;

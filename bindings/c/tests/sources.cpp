@@ -184,3 +184,17 @@ TEST_CASE("a window shows frames and tensors, as a capture of it sees") {
     for (auto end = Source::now() + 60s; is_listed() && Source::now() < end;) other.next_key();
     CHECK(!is_listed());
 }
+
+TEST_CASE("a route is logged until the callback is taken away") {
+    auto heard = std::make_shared<std::vector<std::string>>();
+    set_log_callback([heard](LogLevel level, const std::string& message) {
+        if (level == LogLevel::Info) heard->push_back(message);
+        throw std::runtime_error("ignored");
+    });
+    Feed::open(Device::cpu(), 2);
+    set_log_callback(nullptr);
+    Feed::open(Device::cpu(), 2);
+    REQUIRE(heard->size() == 1);
+    CHECK(heard->front().rfind("a source goes from feed to cpu", 0) == 0);
+    CHECK(heard.use_count() == 1);
+}

@@ -52,7 +52,12 @@ class Abi(unittest.TestCase):
         self.assertEqual([name for name in declared if not hasattr(LIBRARY, name)], [])
 
     def test_all_zeros_are_an_error_that_names_the_function(self):
-        harmless = {"gf_release", "gf_image_spec_check", "gf_tensor_spec_check"}
+        harmless = {
+            "gf_release",
+            "gf_image_spec_check",
+            "gf_tensor_spec_check",
+            "gf_set_log_callback",
+        }
         for name, parameters in FUNCTIONS.items():
             with self.subTest(name):
                 status = getattr(LIBRARY, name)(*[None] * len(parameters))

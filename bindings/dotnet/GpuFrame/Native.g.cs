@@ -67,6 +67,9 @@ internal static unsafe partial class Native
     public static extern ErrorCode gf_transform_map_boxes(gf_transform* @transform, byte @to_desktop, double* @boxes, ulong @count, double* @mapped);
 
     [DllImport(Library, ExactSpelling = true, CallingConvention = CallingConvention.Cdecl)]
+    public static extern ErrorCode gf_set_log_callback(nint @callback, nint @user, nint @release);
+
+    [DllImport(Library, ExactSpelling = true, CallingConvention = CallingConvention.Cdecl)]
     public static extern ErrorCode gf_image_new(Handle @device, gf_frame_desc* @desc, nint* @out);
 
     [DllImport(Library, ExactSpelling = true, CallingConvention = CallingConvention.Cdecl)]

@@ -16,6 +16,7 @@ mod image;
 mod input;
 mod kernel;
 mod link;
+mod logging;
 mod ops;
 mod options;
 mod plan;
@@ -58,6 +59,11 @@ mod native {
         transform::Transform,
         window::Window,
     };
+
+    #[pymodule_init]
+    fn init(module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        crate::logging::start(module.py())
+    }
 
     #[pymodule_export]
     #[allow(non_upper_case_globals, reason = "it is Python's name")]

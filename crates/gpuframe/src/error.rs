@@ -104,14 +104,22 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {}
 
-/// Runs a public operation, naming it in any error that has no name yet.
+/// Runs a public operation, naming it to a profiler, and in any error that has no name yet.
 pub(crate) fn during<T>(operation: &'static str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let _range = crate::nvtx::Range::begin(operation);
     work().map_err(|mut error| {
         if error.0.operation.is_empty() {
             error.0.operation = operation;
         }
         error
     })
+}
+
+/// Logs the failure of a clean-up, which has no caller to tell.
+pub(crate) fn clean_up(what: &str, outcome: Result<()>) {
+    if let Err(error) = outcome {
+        log::warn!("{what} failed: {error}");
+    }
 }
 
 macro_rules! error {

@@ -44,6 +44,8 @@ mod kernel;
 mod link;
 #[allow(unsafe_code, reason = "holds the drivers' memory")]
 mod memory;
+#[allow(unsafe_code, reason = "calls a profiler")]
+mod nvtx;
 pub mod ops;
 #[allow(unsafe_code, reason = "calls capture APIs")]
 mod source;

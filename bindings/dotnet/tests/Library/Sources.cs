@@ -25,6 +25,22 @@ internal static class Sources
     }
 
     [Test]
+    public static void ARouteIsLoggedUntilTheCallbackIsTakenAway()
+    {
+        List<(GpuFrameLogLevel, string)> heard = [];
+        GpuFrameLog.SetCallback((level, message) =>
+        {
+            heard.Add((level, message));
+            throw new InvalidOperationException();
+        });
+        using var feed = new Feed(Device.Cpu);
+        GpuFrameLog.SetCallback(null);
+        using var unheard = new Feed(Device.Cpu);
+        using Source source = feed.Source, other = unheard.Source;
+        Equal(heard.Single(), (GpuFrameLogLevel.Info, $"a source goes from {source.Route}"));
+    }
+
+    [Test]
     public static void DisposingEndsAnotherThreadsWait()
     {
         using var feed = new Feed(Device.Cpu);

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Exclusive, HeldFrame, Locked, Mode};
-use crate::error::{during, ensure};
+use crate::error::{clean_up, during, ensure};
 use crate::link::{begin_apart, end_apart};
 use crate::{Format, FrameDesc, Image, Result, Ring, Stream, Texture};
 
@@ -144,6 +144,6 @@ fn pitched(own: &HeldFrame, mode: Mode, format: Format) -> Result<HeldFrame> {
 impl Drop for Loan {
     fn drop(&mut self) {
         // Whatever kept the loan from its end is the failure to report.
-        let _ = self.finish(false);
+        clean_up("ending a loan", self.finish(false));
     }
 }

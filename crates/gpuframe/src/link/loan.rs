@@ -9,7 +9,7 @@ use super::slot::Slot;
 use super::texture::Facts;
 use super::{Context, Lending, Link, Texture};
 use crate::device::cuda::Registration;
-use crate::error::{bail, ensure, lock};
+use crate::error::{bail, clean_up, ensure, lock};
 use crate::memory::{Contents, LastConsumer};
 use crate::{Frame, FrameMut, Result, Stream};
 
@@ -150,7 +150,7 @@ impl Drop for Loan<'_> {
     fn drop(&mut self) {
         if self.open {
             // The failure that brought us here is the one to report.
-            let _ = self.end(false);
+            clean_up("handing back a texture", self.end(false));
         }
     }
 }

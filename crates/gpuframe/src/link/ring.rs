@@ -2,7 +2,7 @@
 
 use super::loan::{Mode, begin_apart, end_apart, lend, with_links};
 use super::{Context, Texture};
-use crate::error::{bail, during, ensure};
+use crate::error::{bail, clean_up, during, ensure};
 use crate::{Frame, Result, Stream};
 
 /// Textures to render into in turn, so that several frames share one context switch.
@@ -140,6 +140,6 @@ impl Ring {
 impl Drop for Ring {
     fn drop(&mut self) {
         // It fails only where the graphics device has no more use for them.
-        let _ = self.reclaim(0, usize::MAX);
+        clean_up("handing back a ring's textures", self.reclaim(0, usize::MAX));
     }
 }

@@ -55,6 +55,8 @@ impl Facts {
             route.write = None;
             route.reasons.push("a link to all layers is only read".into());
         }
+        let FrameDesc { format, width, height, .. } = carrier.desc;
+        log::info!("a {width}x{height} {format} texture goes from {route}");
         Self { desc: carrier.desc, route, is_batch, not_sync: PhantomData }
     }
 

@@ -6,7 +6,7 @@ use std::fmt;
 use super::borrow::check_plane_count;
 use super::{Access, Contents, Frame, FrameMut, Plane, Planes};
 use crate::device::cuda::ArrayView;
-use crate::error::{bail, during, ensure};
+use crate::error::{bail, clean_up, during, ensure};
 use crate::format::MAX_PLANES;
 use crate::{DType, FrameDesc, Result, Stream};
 
@@ -107,7 +107,7 @@ impl Drop for ArrayImage {
             return graph.keep(std::mem::take(&mut self.views));
         }
         // Queued work may still use the views. It fails only on a lost context.
-        let _ = self.stream.synchronize();
+        clean_up("waiting for a stream", self.stream.synchronize());
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Access, check_element};
 use crate::device::cuda::Side;
-use crate::error::{bail, during};
+use crate::error::{bail, clean_up, during};
 use crate::{Channels, DType, Element, Result, Stream};
 
 /// Where one plane of stored pixels is.
@@ -159,7 +159,7 @@ impl<'a> Export<'a> {
 impl Drop for Export<'_> {
     fn drop(&mut self) {
         // It fails only on a lost context, which the next call reports.
-        let _ = self.access.end(&self.consumer);
+        clean_up("ending an export", self.access.end(&self.consumer));
     }
 }
 

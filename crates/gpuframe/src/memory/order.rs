@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::LastConsumer;
 use crate::device::cuda::{Gpu, Graph, Mark, PitchedTexture, Queue, TextureKey};
-use crate::error::lock;
+use crate::error::{clean_up, lock};
 use crate::{Device, Result, Stream};
 
 /// The streams that last wrote and have since read one buffer.
@@ -177,8 +177,9 @@ impl Usage {
     /// Waits on the host for every user. A failure means a lost context, with nothing to wait for.
     pub fn drain(&self) {
         let users = lock(&self.0);
-        let _ = users.all().try_for_each(|user| user.drain());
-        let _ = users.marks[..users.marked].iter().try_for_each(|mark| mark.event.wait());
+        clean_up("waiting for a stream", users.all().try_for_each(|user| user.drain()));
+        let marks = &users.marks[..users.marked];
+        clean_up("waiting for an event", marks.iter().try_for_each(|mark| mark.event.wait()));
     }
 }
 

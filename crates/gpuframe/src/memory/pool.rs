@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock};
 use super::order::Usage;
 use crate::device::cpu::HostAllocation;
 use crate::device::cuda::{Allocation, Event, Graph, gpus, sys};
-use crate::error::lock;
+use crate::error::{clean_up, lock};
 use crate::sys::at_fork;
 use crate::{Device, ErrorCode, Result, Stream};
 
@@ -61,7 +61,7 @@ impl Block {
 impl Drop for Block {
     fn drop(&mut self) {
         self.usage.drain();
-        let _ = self.copy_end().map(Event::wait);
+        clean_up("waiting for a copy", self.copy_end().map_or(Ok(()), Event::wait));
     }
 }
 
@@ -320,7 +320,7 @@ impl Device {
         let has_blocks = blocks.iter().any(|blocks| !blocks.is_empty());
         // Freeing waits for every stream under the driver's own lock, which allocating needs too.
         if has_blocks && self.gpu().is_some_and(|gpu| !gpu.has_capture()) {
-            let _ = self.all_streams().synchronize();
+            clean_up("waiting for the device", self.all_streams().synchronize());
         }
         drop(blocks);
     }

@@ -87,6 +87,7 @@ pub struct Source {
 
 impl Source {
     fn new(backend: impl Backend + 'static) -> Self {
+        log::info!("a source goes from {}", backend.route());
         let last_consumer = Arc::default();
         Self { backend: Box::new(backend), last: None, shape: None, dropped: 0, last_consumer }
     }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::sys::{self, ArrayDesc, External, Handle, call};
 use super::{ArrayView, Gpu, Queue};
 use crate::Result;
+use crate::error::clean_up;
 
 #[cfg(unix)]
 pub(crate) type OsHandle = OwnedFd;
@@ -98,7 +99,7 @@ impl Imported {
 
 impl Drop for Imported {
     fn drop(&mut self) {
-        let _ = self.last_user.as_deref().map(Queue::drain);
+        clean_up("waiting for a stream", self.last_user.as_deref().map_or(Ok(()), Queue::drain));
         self.view = None;
         // SAFETY: the mappings and the memory are ours, and no longer in use.
         self.gpu.release(|driver| unsafe {
@@ -160,7 +161,7 @@ impl Timeline {
 
 impl Drop for Timeline {
     fn drop(&mut self) {
-        let _ = self.last_user.as_deref().map(Queue::drain);
+        clean_up("waiting for a stream", self.last_user.as_deref().map_or(Ok(()), Queue::drain));
         // SAFETY: the semaphore is ours, and no longer in use.
         self.gpu.release(|_| unsafe { (self.calls.cuDestroyExternalSemaphore)(self.handle) });
     }

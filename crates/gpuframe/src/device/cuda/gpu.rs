@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 use super::sys::{self, Driver, Handle, Status, call, driver};
 use super::{Queue, Semaphores};
 use crate::device::Counters;
-use crate::error::{error, lock};
+use crate::error::{clean_up, error, lock};
 use crate::sys::Process;
 use crate::{Error, Result};
 
@@ -152,11 +152,11 @@ impl Gpu {
         Ok(Relaxed { driver: self.driver, mode, _current })
     }
 
-    /// Runs a clean-up call. Its failure is dropped: only a lost context fails one, and every
+    /// Runs a clean-up call. Its failure is logged: only a lost context fails one, and every
     /// later call reports that.
     pub fn release(&self, work: impl FnOnce(&Driver) -> Status) {
         if let Ok(_relaxed) = self.relax() {
-            let _ = work(self.driver);
+            clean_up("releasing a CUDA object", work(self.driver).check("the driver"));
         }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::sys::{Handle, STREAM_LEGACY, call};
 use super::{ArrayView, Event, Gpu, Queue};
 use crate::Result;
+use crate::error::clean_up;
 
 /// One level of a registered resource, from one layer on. Dropping it waits for the work that used it and
 /// unregisters, so the graphics API must be usable then.
@@ -114,8 +115,8 @@ impl Registration {
 
 impl Drop for Registration {
     fn drop(&mut self) {
-        let _ = self.unmap_late();
-        let _ = self.last_user.as_deref().map(Queue::drain);
+        clean_up("unmapping a texture", self.unmap_late());
+        clean_up("waiting for a stream", self.last_user.as_deref().map_or(Ok(()), Queue::drain));
         self.views.clear();
         self.outdated.clear();
         // SAFETY: the resource is ours.

@@ -15,7 +15,7 @@ use super::native::Native;
 use super::subject::Subject;
 use super::submit::Commands;
 use super::{Buffer, Image, ImageDesc, Submit};
-use crate::error::{during, ensure, lock};
+use crate::error::{clean_up, during, ensure, lock};
 use crate::link::context::Remains;
 use crate::{Context, FrameDesc, LinkOptions, Result, Texture};
 
@@ -160,7 +160,9 @@ impl Shared {
     /// Waits for our commands before what they use is destroyed. It fails only where the device is
     /// closed or lost, and so has none left.
     pub fn drain(&self) {
-        let _ = self.check_open().and_then(|()| self.submit.wait());
+        if self.check_open().is_ok() {
+            clean_up("waiting for a Vulkan queue", self.submit.wait());
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use super::Producer;
 use super::stamps::Stamps;
 use crate::device::cuda::Gpu;
 use crate::device::cuda::sys::{self, Handle, Status};
-use crate::error::{bail, during, ensure, error, lock};
+use crate::error::{bail, clean_up, during, ensure, error, lock};
 use crate::sys::egl::{Calls, Display, NONE};
 use crate::{Device, Error, FrameDesc, LinkOptions, MAX_BATCH, Result, Source};
 
@@ -291,7 +291,7 @@ impl Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        let _ = self.device.stream().synchronize();
+        clean_up("waiting for a stream", self.device.stream().synchronize());
         // SAFETY: the connection is ours.
         self.device
             .gpu()

@@ -27,6 +27,8 @@ impl Pace {
 
 pub(super) struct Member {
     pub source: Source,
+    /// Its place in the rig.
+    index: usize,
     /// Its frame for the next set.
     pub head: Option<Captured>,
     /// Since when another source's frame has waited for this one.
@@ -42,9 +44,10 @@ pub(super) struct Member {
 }
 
 impl Member {
-    pub fn new(source: Source) -> Self {
+    pub fn new(index: usize, source: Source) -> Self {
         Self {
             source,
+            index,
             head: None,
             awaited: None,
             missed: None,
@@ -68,15 +71,24 @@ impl Member {
                 if self.is_astray && !self.time().is_some_and(is_timely) {
                     self.drop_head();
                 } else if self.trouble.take().is_some() {
+                    log::info!("source {} of a rig is back", self.index);
                     (self.is_astray, self.awaited) = (false, None);
                 }
                 true
             }
             Err(error) => {
-                self.trouble = Some(error);
+                self.leave_out(error);
                 false
             }
         }
+    }
+
+    /// Sets no longer wait for it, until it gives a frame again.
+    pub fn leave_out(&mut self, trouble: Error) {
+        if self.trouble.is_none() {
+            log::warn!("a rig goes on without source {}: {}", self.index, trouble.message());
+        }
+        self.trouble = Some(trouble);
     }
 
     pub fn drop_head(&mut self) {

@@ -52,7 +52,11 @@ impl Rig {
     /// whole period; those with a common trigger, less than half of one.
     pub fn new(sources: impl IntoIterator<Item = Source>, tolerance: Duration) -> Result<Self> {
         during("Rig::new", || {
-            let members: Vec<_> = sources.into_iter().map(Member::new).collect();
+            let members: Vec<_> = sources
+                .into_iter()
+                .enumerate()
+                .map(|(index, source)| Member::new(index, source))
+                .collect();
             check_batch(members.len())?;
             for (index, member) in members.iter().enumerate() {
                 let (first, own) = (members[0].source.device(), member.source.device());
@@ -178,10 +182,11 @@ impl Rig {
             match member.missed {
                 Some(own) if pace.error(own) < pace.error(newest) => are_heads_astray = true,
                 Some(_) => {
-                    (member.trouble, member.is_astray) = (Some(astray(index, "behind")), true)
+                    member.leave_out(astray(index, "behind"));
+member.is_astray = true;
                 }
                 None => {
-                    member.trouble = Some(error!(
+                    member.leave_out(error!(
                         Timeout,
                         "source {index} has stalled: it kept the others waiting for {patience:?}; check the camera"
                     ))
@@ -191,7 +196,8 @@ impl Rig {
         for (index, member) in self.members.iter_mut().enumerate().filter(|_| are_heads_astray) {
             if member.head.is_some() {
                 member.drop_head();
-                (member.trouble, member.is_astray) = (Some(astray(index, "ahead of")), true);
+                member.leave_out(astray(index, "ahead of"));
+                member.is_astray = true;
             }
             member.awaited = None;
         }

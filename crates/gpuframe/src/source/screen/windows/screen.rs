@@ -96,6 +96,9 @@ impl<O: Output> Backend for Screen<O> {
                 self.capture =
                     Capture::choose(&mut self.output, &self.last_route.device, &self.options);
                 self.tried = Some(Instant::now());
+                if let Ok(capture) = &self.capture {
+                    log::info!("the screen is back, from {}", capture.route());
+                }
             }
             let taken = match &mut self.capture {
                 Ok(Capture::Duplication(duplication)) => {
@@ -113,6 +116,7 @@ impl<O: Output> Backend for Screen<O> {
                 }
                 taken => return taken,
             };
+            log::warn!("the screen was lost, and will be opened again: {}", loss.message());
             self.last_route = self.route().clone();
             // The old one goes first: a process may have only one duplication of a screen.
             self.capture = Err(error!(
