@@ -1,8 +1,10 @@
 //! The names of screens, windows and cameras, and finding what one names.
 
+use super::options::Group;
+use super::screen::Target;
 use super::{CameraMode, Source, SourceOptions, camera, screen};
 use crate::Result;
-use crate::error::{bail, during, ensure};
+use crate::error::{bail, during};
 
 /// One screen, window or camera that can be opened.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +20,59 @@ pub struct SourceInfo {
     pub size: (u32, u32),
     /// What a camera can give.
     pub modes: Vec<CameraMode>,
+}
+
+/// One kind of source that opens by a name of the form `PREFIX:WHICH`.
+struct Kind {
+    prefix: &'static str,
+    /// How an error shows its names.
+    form: &'static str,
+    /// Whether this can be the part after the colon, which is empty if there is none.
+    accepts: fn(&str) -> bool,
+    options: &'static [Group],
+    open: fn(&str, &SourceOptions) -> Result<Source>,
+}
+
+const KINDS: &[Kind] = &[
+    Kind {
+        prefix: "screen",
+        form: "screen[:N]",
+        accepts: |which| index(which).is_some(),
+        options: &[Group::Region],
+        open: |which, options| {
+            screen::open(Target::Monitor(index(which).expect("accepted")), options)
+        },
+    },
+    Kind {
+        prefix: "window",
+        form: "window:TITLE",
+        accepts: |title| !title.is_empty(),
+        options: &[Group::Region],
+        open: open_window,
+    },
+    Kind {
+        prefix: "window-id",
+        form: "window-id:N",
+        accepts: |which| number(which).is_some(),
+        options: &[Group::Region],
+        open: |which, options| {
+            screen::open(Target::Window(number(which).expect("accepted")), options)
+        },
+    },
+    Kind {
+        prefix: "camera",
+        form: "camera[:N]",
+        accepts: |_| true,
+        options: &[Group::Camera],
+        open: |which, options| camera::open(which, index(which), options),
+    },
+];
+
+fn open_window(title: &str, options: &SourceOptions) -> Result<Source> {
+    let windows = screen::windows()?;
+    let found = by_title("window", windows.iter().map(|(_, info)| info), title)?;
+    let (id, _) = windows[found];
+    screen::open(Target::Window(id), options)
 }
 
 impl Source {
@@ -38,38 +93,15 @@ impl Source {
     /// As [`open`](Self::open), with options.
     pub fn open_with(name: &str, options: &SourceOptions) -> Result<Self> {
         during("Source::open", || {
-            let (kind, which) = name.split_once(':').unwrap_or((name, ""));
-            let (kind, which) = (kind.trim().to_ascii_lowercase(), which.trim());
-            let number = || if which.is_empty() { Some(0) } else { number(which) };
-            let is_camera = kind == "camera";
-            let target = match (kind.as_str(), number()) {
-                ("camera", _) => None,
-                ("screen", Some(index)) => Some(screen::Target::Monitor(index)),
-                ("window-id", Some(id)) if !which.is_empty() => Some(screen::Target::Window(id)),
-                ("window", _) if !which.is_empty() => {
-                    let windows = screen::windows()?;
-                    let found = by_title("window", windows.iter().map(|it| &it.1), which)?;
-                    Some(screen::Target::Window(windows[found].0))
-                }
-                _ => bail!(
-                    InvalidArgument,
-                    "{name:?} names no source; use screen[:N], window:TITLE, window-id:N or camera[:N]"
-                ),
+            let (prefix, which) = name.split_once(':').unwrap_or((name, ""));
+            let (prefix, which) = (prefix.trim(), which.trim());
+            let kind = KINDS.iter().find(|kind| kind.prefix.eq_ignore_ascii_case(prefix));
+            let Some(kind) = kind.filter(|kind| (kind.accepts)(which)) else {
+                let forms: Vec<_> = KINDS.iter().map(|kind| kind.form).collect();
+                bail!(InvalidArgument, "{name:?} names no source; use one of {}", forms.join(", "));
             };
-            ensure!(
-                is_camera || !options.is_for_cameras(),
-                InvalidArgument,
-                "a size, format, rate or depth is for cameras, and {name:?} is none; leave it out, and convert the frames"
-            );
-            ensure!(
-                !is_camera || options.region.is_none(),
-                InvalidArgument,
-                "a region is for screens and windows, and {name:?} is neither; crop the frames"
-            );
-            target.map_or_else(
-                || camera::open(which, number(), options),
-                |target| screen::open(target, options),
-            )
+            options.check_for(name, kind.options)?;
+            (kind.open)(which, options)
         })
     }
 
@@ -87,6 +119,11 @@ impl Source {
     pub fn cameras() -> Result<Vec<SourceInfo>> {
         during("Source::cameras", camera::list)
     }
+}
+
+/// No number means the first.
+fn index(text: &str) -> Option<usize> {
+    if text.is_empty() { Some(0) } else { number(text) }
 }
 
 fn number(text: &str) -> Option<usize> {

@@ -1,6 +1,7 @@
 //! What the caller may say when opening a screen, a window or a camera.
 
 use super::CameraMode;
+use crate::error::ensure;
 use crate::{Device, Format, Rect, Result};
 
 /// Options for [`Source::open_with`](super::Source::open_with). One that does not suit the kind of
@@ -12,11 +13,24 @@ pub struct SourceOptions {
     pub(super) region: Option<Rect>,
     pub(super) hides_cursor: bool,
     pub(super) size: Option<(u32, u32)>,
-    /// `Some(None)` is MJPEG.
-    pub(super) format: Option<Option<Format>>,
+    pub(super) encoding: Option<Encoding>,
     pub(super) bits: Option<u8>,
     pub(super) rate: Option<f64>,
     pub(super) depth: Option<usize>,
+}
+
+/// What a camera sends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Encoding {
+    Raw(Format),
+    Mjpeg,
+}
+
+/// Options that only some kinds of source take.
+#[derive(PartialEq)]
+pub(super) enum Group {
+    Region,
+    Camera,
 }
 
 impl SourceOptions {
@@ -48,12 +62,12 @@ impl SourceOptions {
 
     /// Takes a camera mode of this format.
     pub fn format(self, format: Format) -> Self {
-        Self { format: Some(Some(format)), ..self }
+        Self { encoding: Some(Encoding::Raw(format)), ..self }
     }
 
     /// Takes a camera mode of MJPEG, which is decoded on the CPU to `rgb8`.
     pub fn mjpeg(self) -> Self {
-        Self { format: Some(None), ..self }
+        Self { encoding: Some(Encoding::Mjpeg), ..self }
     }
 
     /// Takes a camera mode within 1% of this many frames a second.
@@ -63,10 +77,10 @@ impl SourceOptions {
 
     /// Takes one of the modes that [`Source::cameras`](super::Source::cameras) lists.
     pub fn mode(self, mode: &CameraMode) -> Self {
-        let CameraMode { width, height, format, bits, rate } = *mode;
+        let CameraMode { width, height, bits, rate, .. } = *mode;
         Self {
             size: Some((width, height)),
-            format: Some(format),
+            encoding: Some(mode.encoding()),
             bits: Some(bits.unwrap_or(16)),
             rate,
             ..self
@@ -82,7 +96,22 @@ impl SourceOptions {
         self.device.clone().map_or_else(|| Device::cuda(0), Ok)
     }
 
-    pub(super) fn is_for_cameras(&self) -> bool {
-        self.size.is_some() || self.format.is_some() || self.rate.is_some() || self.depth.is_some()
+    /// Refuses the options that are in none of the groups that the source `name` takes.
+    pub(super) fn check_for(&self, name: &str, groups: &[Group]) -> Result<()> {
+        let is_for_cameras = self.size.is_some()
+            || self.encoding.is_some()
+            || self.rate.is_some()
+            || self.depth.is_some();
+        ensure!(
+            groups.contains(&Group::Camera) || !is_for_cameras,
+            InvalidArgument,
+            "a size, format, rate or depth is for cameras, and {name:?} is none; leave it out, and convert the frames"
+        );
+        ensure!(
+            groups.contains(&Group::Region) || self.region.is_none(),
+            InvalidArgument,
+            "a region is for screens and windows, and {name:?} is neither; crop the frames"
+        );
+        Ok(())
     }
 }

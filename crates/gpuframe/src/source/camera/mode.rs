@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::error::{bail, ensure};
 use crate::source::SourceOptions;
+use crate::source::options::Encoding;
 use crate::{Format, Result};
 
 /// One way that a camera can stream. It prints as `1280x720 mjpeg at 30 fps`.
@@ -31,9 +32,13 @@ impl fmt::Display for CameraMode {
 }
 
 impl CameraMode {
+    pub(in crate::source) fn encoding(&self) -> Encoding {
+        self.format.map_or(Encoding::Mjpeg, Encoding::Raw)
+    }
+
     fn suits(&self, options: &SourceOptions) -> bool {
         options.size.is_none_or(|size| size == (self.width, self.height))
-            && options.format.is_none_or(|format| format == self.format)
+            && options.encoding.is_none_or(|encoding| encoding == self.encoding())
             && options.bits.is_none_or(|bits| bits == self.bits.unwrap_or(16))
             && options.rate.is_none_or(|wanted| {
                 self.rate.is_some_and(|rate| (rate / wanted - 1.0).abs() <= 0.01)
@@ -69,8 +74,10 @@ pub(super) fn choose(modes: &[CameraMode], options: &SourceOptions) -> Result<us
     }
     let mut near: Vec<_> = modes.iter().collect();
     near.sort_by_key(|mode| {
-        let differs =
-            (options.size != Some((mode.width, mode.height)), options.format != Some(mode.format));
+        let differs = (
+            options.size != Some((mode.width, mode.height)),
+            options.encoding != Some(mode.encoding()),
+        );
         (differs, std::cmp::Reverse(mode.merit(options.rate)))
     });
     let near: Vec<_> = near.iter().take(8).map(ToString::to_string).collect();
