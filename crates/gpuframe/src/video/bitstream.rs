@@ -2,10 +2,14 @@
 
 use smallvec::SmallVec;
 
+use super::margins;
+use crate::device::nvdec::{Failure, Outcome, decline};
+
 const START_CODE: [u8; 4] = [0, 0, 0, 1];
 /// The first kind of unit that is no slice.
 const HEVC_VPS: u8 = 32;
 const HEVC_SPS: u8 = 33;
+const H264_SPS: u8 = 7;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Family {
@@ -26,6 +30,8 @@ pub(super) struct Syntax {
     pub headers: Vec<u8>,
     /// HEVC's highest temporal layer, whose pictures alone are sure not to be used by a higher one.
     top_layer: Option<u8>,
+    /// Whether any parameter set so far hides the first columns or rows.
+    has_margin: bool,
 }
 
 /// A packet as NVDEC takes it.
@@ -80,9 +86,9 @@ fn without_padding(unit: &[u8]) -> &[u8] {
 }
 
 /// No unit may have three zeros in a row. A lost sector or an unfinished download leaves many, which NVDEC may decode
-/// without a word.
+/// without a word. Some muxers leave a few at the end.
 fn has_hole(unit: &[u8]) -> bool {
-    without_padding(unit).as_chunks().0.contains(&[0; 32])
+    unit.as_chunks().0.contains(&[0; 8])
 }
 
 fn between_start_codes(bytes: &[u8]) -> Units<'_> {
@@ -99,7 +105,13 @@ impl Syntax {
             "hevc" => Family::Hevc,
             _ => Family::Other,
         };
-        let mut syntax = Self { family, length_bytes: None, headers: Vec::new(), top_layer: None };
+        let mut syntax = Self {
+            family,
+            length_bytes: None,
+            headers: Vec::new(),
+            top_layer: None,
+            has_margin: false,
+        };
         let has_start_code =
             [&START_CODE[..], &START_CODE[1..]].iter().any(|it| extradata.starts_with(it));
         let units = match family {
@@ -138,10 +150,14 @@ impl Syntax {
                 let is_base = first & 1 == 0 && second >> 3 == 0;
                 if is_base && first >> 1 == HEVC_SPS {
                     self.top_layer = self.top_layer.max(rest.first().map(|it| it >> 1 & 7));
+                    self.has_margin |= margins::in_hevc(unit) == Some(true);
                 }
                 is_base
             }
-            (Family::H264, [_, ..]) => true,
+            (Family::H264, [header, ..]) => {
+                self.has_margin |= header & 31 == H264_SPS && margins::in_h264(unit) == Some(true);
+                true
+            }
             _ => false,
         }
     }
@@ -166,16 +182,23 @@ impl Syntax {
         Payload { split: pictures.get(1).copied().unwrap_or(bytes.len()), bytes }
     }
 
-    /// `None` if the packet is damaged.
-    pub fn payload(&mut self, packet: &[u8]) -> Option<Payload> {
-        match self.family {
-            Family::Other => Some(Payload { bytes: packet.to_vec(), split: packet.len() }),
-            _ => {
-                let units = self.units(packet)?;
-                let is_holed = units.iter().any(|unit| self.is_slice(unit) && has_hole(unit));
-                (!is_holed).then(|| self.joined(units))
-            }
+    /// Refuses a stream whose parameter sets so far NVDEC would misread.
+    pub fn check_margins(&self) -> Outcome {
+        if self.has_margin {
+            decline!("NVDEC cannot hide a picture's first columns or rows");
         }
+        Ok(())
+    }
+
+    pub fn payload(&mut self, packet: &[u8]) -> Outcome<Payload> {
+        if self.family == Family::Other {
+            return Ok(Payload { bytes: packet.to_vec(), split: packet.len() });
+        }
+        let is_holed = |units: &Units| units.iter().any(|it| self.is_slice(it) && has_hole(it));
+        let units = self.units(packet).filter(|units| !is_holed(units)).ok_or(Failure::Damaged)?;
+        let payload = self.joined(units);
+        self.check_margins()?;
+        Ok(payload)
     }
 
     /// Whether the packet is a picture that no other refers to, and holds nothing else that others need.
@@ -215,10 +238,10 @@ mod tests {
         let mut syntax = Syntax::new("h264", &AVCC);
         assert_eq!(syntax.headers, [0, 0, 0, 1, 0x67, 7, 0, 0, 0, 1, 0x68, 8]);
         let packet = [0, 2, 0x65, 0x88, 0, 2, 0x65, 0x22, 0, 2, 0x41, 0x9a];
-        let payload = syntax.payload(&packet).unwrap();
+        let payload = syntax.payload(&packet).ok().unwrap();
         let first = [0, 0, 0, 1, 0x65, 0x88, 0, 0, 0, 1, 0x65, 0x22];
         assert!(payload.pictures().eq([&first[..], &[0, 0, 0, 1, 0x41, 0x9a]]));
-        assert!(syntax.payload(&packet[..11]).is_none());
+        assert!(syntax.payload(&packet[..11]).is_err());
     }
 
     #[test]
@@ -226,11 +249,20 @@ mod tests {
         for (codec, slice, message) in [("h264", 0x41, 6), ("hevc", 2, 39 << 1)] {
             let is_sound = |header: u8, end: &[u8]| {
                 let packet = [&[0, 0, 1, header, 1, 0x88][..], &[0; 64], end].concat();
-                Syntax::new(codec, &[]).payload(&packet).is_some()
+                Syntax::new(codec, &[]).payload(&packet).is_ok()
             };
             let verdicts = [is_sound(slice, &[7]), is_sound(slice, &[]), is_sound(message, &[7])];
             assert_eq!(verdicts, [false, true, true], "{codec}");
         }
+    }
+
+    #[test]
+    fn zeros_within_a_slices_own_length_are_damage_even_at_its_end() {
+        let is_sound = |zeros: u8| {
+            let packet = [vec![0, 2 + zeros, 0x41, 0x88], vec![0; zeros.into()]].concat();
+            Syntax::new("h264", &AVCC).payload(&packet).is_ok()
+        };
+        assert_eq!([4, 15].map(is_sound), [true, false]);
     }
 
     #[test]
@@ -261,7 +293,8 @@ mod tests {
             let mut syntax = Syntax::new(codec, &bytes());
             let packet = bytes();
             let is_disposable = syntax.is_disposable(&packet);
-            assert!(syntax.payload(&packet).is_some_and(|it| it.len() > 0) || !is_disposable);
+            let has_bytes = syntax.payload(&packet).is_ok_and(|it| it.len() > 0);
+            assert!(has_bytes || !is_disposable || syntax.has_margin);
         }
     }
 }

@@ -43,6 +43,7 @@ impl Hardware {
         if reader.index.has_new_headers {
             decline!("the container replaces its parameter sets");
         }
+        lock(&reader.packets).syntax.check_margins()?;
         let clip = Clip {
             packets: reader.packets.clone(),
             index: reader.index.clone(),

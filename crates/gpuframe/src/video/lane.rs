@@ -55,12 +55,12 @@ impl Clip {
                 payloads.push_back(None);
                 continue;
             }
-            let payload = packets.syntax.payload(packets.input.packet.bytes());
-            bytes += payload.as_ref().map_or(0, Payload::len);
-            match payload.filter(|_| !self.index.damaged.contains(&number)) {
-                Some(payload) => payloads.push_back(Some(payload)),
-                None => return Err(Failure::Damaged),
+            if self.index.damaged.contains(&number) {
+                return Err(Failure::Damaged);
             }
+            let payload = packets.syntax.payload(packets.input.packet.bytes())?;
+            bytes += payload.len();
+            payloads.push_back(Some(payload));
             if bytes > READ_BYTES {
                 break;
             }

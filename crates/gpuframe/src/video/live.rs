@@ -103,7 +103,7 @@ impl Live {
         if packet.has_new_headers() {
             decline!("the stream replaces its parameter sets");
         }
-        let payload = self.syntax.payload(packet.bytes()).ok_or(Failure::Damaged)?;
+        let payload = self.syntax.payload(packet.bytes())?;
         let look = match self.look {
             Some(look) => look,
             None => self.probe(input, delivery)?,

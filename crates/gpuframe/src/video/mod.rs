@@ -14,6 +14,7 @@ mod index;
 mod lane;
 #[cfg(feature = "capture")]
 mod live;
+mod margins;
 mod packets;
 mod reader;
 mod recorder;

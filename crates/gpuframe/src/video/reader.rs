@@ -148,6 +148,10 @@ impl Reader {
     }
 
     fn start(&mut self, key: usize) -> Result<Run> {
+        if let Some(decoder) = &mut self.decoder {
+            // Its threads may have met other tags in pictures that it has not given yet.
+            decoder.decode(None, |picture| self.is_retagged |= picture.color() != self.color)?;
+        }
         if std::mem::take(&mut self.is_retagged) {
             self.decoder = None;
         }

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use gpuframe::{
-    Device, Format, Frame, FrameDesc, Recorder, Source, SourceOptions, TensorSpec, Video,
+    Device, Format, Frame, FrameDesc, Orientation, Recorder, Source, SourceOptions, TensorSpec,
+    Video,
 };
 use gpuframe_testkit::{cuda, need, stand_in};
 
@@ -22,7 +23,16 @@ fn make_clips(studio: &Studio) {
         ("gpu-h264.mp4", x264("-colorspace bt709 -chroma_sample_location topleft")),
         ("gpu-h264-open.mkv", x264("-g 18 -x264-params open-gop=1")),
         ("gpu-h264-full.ts", x264("-pix_fmt yuvj420p -bf 0 -x264-params slices=3")),
-        ("gpu-h264-cropped.mp4", x264("-x264-params crop-rect=6,10,4,2")),
+        ("gpu-h264-cropped.mp4", x264("-x264-params crop-rect=0,0,4,2:cqm=jvt")),
+        ("margin-left.mp4", x264("-frames 20 -profile:v baseline -x264-params crop-rect=6,0,4,2")),
+        (
+            "margin-top.ts",
+            x264("-frames 20 -x264-params crop-rect=0,10,0,0:cqm4=9,8,7,6,5,4,3,2,9,8,7,6,5,5,5,5"),
+        ),
+        (
+            "margin-hevc.mp4",
+            format!("{HEVC}:temporal-layers=1 -frames 20 -bsf:v hevc_metadata=crop_top=2"),
+        ),
         ("gpu-h264-interlaced.mp4", x264("-s 160x144 -flags +ildct+ilme")),
         ("gpu-h264-intra.mp4", x264("-g 1")),
         ("gpu-h264-variable.mp4", x264("-vf select=lt(mod(n\\,10)\\,7) -fps_mode vfr")),
@@ -103,12 +113,14 @@ fn compare(path: &Path, device: &Device) {
         let [told, expected] =
             [ours.desc(), theirs.desc()].map(|it| (it.width, it.height, it.orientation, it.color));
         assert_eq!(told, expected, "frame {index} of {gpu:?}");
+        // Turning them would resample their chroma, which each device rounds in its own way.
+        let [ours, theirs] = [ours, theirs].map(|it| it.with_orientation(Orientation::TopDown));
         assert!(samples(&ours) == samples(&theirs), "frame {index} of {gpu:?}");
     }
     println!("{gpu:?}: {}", gpu.route());
-    if path.file_name().unwrap().to_string_lossy().starts_with("gpu") {
-        assert_eq!(gpu.route().api, "nvdec", "{gpu:?}: {}", gpu.route());
-    }
+    let (name, route) = (path.file_name().unwrap().to_string_lossy(), gpu.route());
+    assert!(route.api == "nvdec" || !name.starts_with("gpu"), "{gpu:?}: {route}");
+    assert_eq!(route.to_string().contains("first columns"), name.starts_with("margin"), "{gpu:?}");
 }
 
 fn compare_damaged(path: &Path, device: &Device) {
