@@ -172,7 +172,7 @@ fn operations(frame: &mut Placed) {
 
 #[test]
 fn every_kernel_runs_from_one_pixel_up() {
-    use Format::{Bgra8, I420, Nv12, P010, R32f, R32u, Rgb8, Rgb10a2, Rggb8};
+    use Format::{Bgra8, Gray16, I420, Nv12, P010, R32f, R32u, Rgb8, Rgb10a2, Rggb8};
     use Storage::{Aligned, Arrays, Tight};
     let Some(device) = &need("cuda", Device::cuda(0)) else { return };
     let packed = [(Rgb8, Aligned), (Bgra8, Aligned), (Nv12, Aligned)];
@@ -187,17 +187,18 @@ fn every_kernel_runs_from_one_pixel_up() {
     for size in SIZES {
         let kinds = packed.into_iter().chain(others);
         let sources: Vec<_> = kinds.map(|kind| Placed::new(device, kind, size)).collect();
-        sources.chunks(1).chain([&sources[..3]]).for_each(|batch| to_tensors(batch, size));
+        let mixed = [&sources[..3], &sources[5..7]];
+        sources.chunks(1).chain(mixed).for_each(|batch| to_tensors(batch, size));
         sources.iter().for_each(|source| by_warps(source, size));
         for kind in packed.into_iter().chain([(Bgra8, Arrays)]) {
             sources[..4].iter().for_each(|source| to_frames(device, source, kind, size));
         }
-        // Only a tile's kernel writes this.
         sources[4..].iter().for_each(|source| to_frames(device, source, (I420, Tight), size));
-        // No reader but the general one has rgb10a2, and a mosaic has at least three rows and columns.
-        for format in [Rgb10a2, Rggb8].into_iter().filter(|it| !it.is_bayer() || size.1 > 3) {
-            let source = Placed::new(device, (format, Tight), size);
-            to_frames(device, &source, (Rgb8, Tight), size);
+        // A mosaic has at least three rows and columns.
+        let rare = [Gray16, Rgb10a2, Rggb8].into_iter().filter(|it| !it.is_bayer() || size.1 > 3);
+        for source in rare.map(|format| Placed::new(device, (format, Tight), size)) {
+            to_frames(device, &source, (I420, Tight), size);
+            to_tensors(&[source], size);
         }
         for storage in [Tight, Arrays] {
             to_frames(device, &Placed::new(device, (R32u, storage), size), (R32u, storage), size);

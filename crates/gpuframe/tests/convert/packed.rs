@@ -82,7 +82,11 @@ fn they_go_through_every_step_as_their_codes_in_words_would() {
             let made = image.frame().to_image(spec.clone().format(Format::Rgba16)).unwrap();
             made.frame().to_vec::<u16>().unwrap()
         });
-        same(format_args!("{:?} through {spec:?}", packed.frame().desc()), got, wanted)
+        // A GPU reads the two with different kernels, whose sums may round to neighbouring 16-bit codes.
+        let step = u16::from(device.is_cuda());
+        let apart = got.iter().zip(&wanted).filter(|(a, b)| a.abs_diff(**b) > step).count();
+        let what = format!("{:?} through {spec:?}", packed.frame().desc());
+        same(what, (got.len(), apart), (wanted.len(), 0))
     });
 }
 

@@ -46,6 +46,22 @@ fn aligned_bytes_change_format_at_the_same_size() {
 }
 
 #[test]
+fn chroma_is_written_across_the_edges_of_warps() {
+    use Format::{Bgra8, I010, I420, Nv12, Nv21, P010, R32f, Rgb8, Yuyv};
+    for_seeds(120, |device, rng, seed| {
+        let to = (pick(rng, &[1, 29, 30, 31, 62, 119, 120, 121, 243]), 2 * rng.u32(1..8));
+        let from = if rng.bool() { to } else { (rng.u32(1..300), rng.u32(1..30)) };
+        let target = aligned(rng, nth(&[Nv12, Nv21, I420, P010, I010], seed), to);
+        let mut source = aligned(rng, nth(&[Rgb8, Bgra8, R32f, Nv12, I420, Yuyv], seed), from);
+        if source.desc.format.is_yuv() {
+            source.desc.color = target.desc.color;
+        }
+        let steps = Steps { size: Some(to), fit: pick(rng, Fit::ALL), ..Steps::NONE };
+        trial::into_frame(device, &source, &steps, &target)
+    });
+}
+
+#[test]
 fn aligned_bytes_swap_red_and_blue_in_place() {
     for_seeds(60, |device, rng, seed| {
         let size = in_runs(rng);

@@ -45,6 +45,8 @@
 #define BOUNDS __launch_bounds__(STRIP_WIDTH, 8)
 #elif defined(FAMILY_GROW)
 #define BOUNDS __launch_bounds__(STRIP_WIDTH, 10)
+#elif defined(STORE_YUV420)
+#define BOUNDS
 #elif defined(FAMILY_POINT) && IS_NV12(READER)
 #define BOUNDS __launch_bounds__(STRIP_WIDTH, 12)
 #elif defined(FAMILY_LINEAR) && (IS_NV12(READER) || IS_TEXTURE(READER))

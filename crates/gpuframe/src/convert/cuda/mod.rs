@@ -3,6 +3,7 @@
 pub(super) mod modules;
 mod paths;
 mod relay;
+mod scans;
 #[cfg(test)]
 mod tests;
 mod tiles;
@@ -30,8 +31,12 @@ fn choose(family: Family, jobs: &[Job], target: &Target, size: [u32; 3]) -> Choi
     if sample::holds_ids(target.sample) {
         return Choice { module: &modules::IDS, threads: [32, 8], part: [32, 8] };
     }
-    tuned::choose(family, jobs, target, size)
-        .unwrap_or_else(|| tiles::choose(family, jobs, target, size))
+    let special = if tiles::is_wide(family, jobs) {
+        tuned::wide(jobs, target, size).or_else(|| scans::choose(jobs, target, size))
+    } else {
+        tuned::narrow(family, jobs, target, size)
+    };
+    special.unwrap_or_else(|| tiles::choose(family, jobs, target, size))
 }
 
 /// The output's width and height, from the start of its first chroma block, and the items.

@@ -37,9 +37,22 @@ pub(super) static WIDE: [(Reader, Module); 10] = modules!(
     Yuv16: "tile-wide-yuv16",
     Bayer: "tile-wide-bayer",
 );
+/// For wide filters that shrink and do not overshoot.
+pub(super) static SCAN: [(Reader, Module); 10] = modules!(
+    Any: "scan-down-any",
+    Bytes: "scan-down-bytes",
+    Words: "scan-down-words",
+    Nv12: "scan-down-nv12",
+    Yuv: "scan-down-yuv",
+    Texture: "scan-down-texture",
+    Video: "scan-down-video",
+    Samples: "scan-down-samples",
+    Yuv16: "scan-down-yuv16",
+    Bayer: "scan-down-bayer",
+);
 pub(super) static IDS: Module = embedded!("ids-table-any", c"convert");
 
-pub(super) static POINT: [(Reader, Module); 7] = modules!(
+pub(super) static POINT: [(Reader, Module); 10] = modules!(
     Bytes: "memory-point-bytes",
     Words: "memory-point-words",
     Nv12: "memory-point-nv12",
@@ -47,8 +60,11 @@ pub(super) static POINT: [(Reader, Module); 7] = modules!(
     Texture: "memory-point-texture",
     Video: "memory-point-video",
     Floats: "memory-point-floats",
+    Samples: "memory-point-samples",
+    Yuv16: "memory-point-yuv16",
+    Bayer: "memory-point-bayer",
 );
-pub(super) static LINEAR: [(Reader, Module); 7] = modules!(
+pub(super) static LINEAR: [(Reader, Module); 10] = modules!(
     Bytes: "memory-linear-bytes",
     Words: "memory-linear-words",
     Nv12: "memory-linear-nv12",
@@ -56,6 +72,9 @@ pub(super) static LINEAR: [(Reader, Module); 7] = modules!(
     Texture: "memory-linear-texture",
     Video: "memory-linear-video",
     Floats: "memory-linear-floats",
+    Samples: "memory-linear-samples",
+    Yuv16: "memory-linear-yuv16",
+    Bayer: "memory-linear-bayer",
 );
 /// For the linear family where y does not shrink.
 pub(super) static GROW: [(Reader, Module); 7] = modules!(
@@ -72,6 +91,22 @@ pub(super) static MIXED: [Module; 2] =
     [embedded!("memory-point-mixed", c"convert"), embedded!("memory-linear-mixed", c"convert")];
 pub(super) static SURFACE_POINT: [(Reader, Module); 1] = modules!(Floats: "surface-point-floats");
 pub(super) static SURFACE_GROW: [(Reader, Module); 1] = modules!(Floats: "surface-grow-floats");
+pub(super) static YUV420_POINT: [(Reader, Module); 6] = modules!(
+    Bytes: "yuv420-point-bytes",
+    Words: "yuv420-point-words",
+    Nv12: "yuv420-point-nv12",
+    Yuv: "yuv420-point-yuv",
+    Texture: "yuv420-point-texture",
+    Floats: "yuv420-point-floats",
+);
+pub(super) static YUV420_LINEAR: [(Reader, Module); 6] = modules!(
+    Bytes: "yuv420-linear-bytes",
+    Words: "yuv420-linear-words",
+    Nv12: "yuv420-linear-nv12",
+    Yuv: "yuv420-linear-yuv",
+    Texture: "yuv420-linear-texture",
+    Floats: "yuv420-linear-floats",
+);
 pub(super) static DOWN: [(Reader, Module); 2] =
     modules!(Bytes: "memory-down-bytes", Words: "memory-down-words");
 pub(super) static DOWN_NV12: Module = embedded!("memory-down-nv12", c"convert");
@@ -101,8 +136,20 @@ pub(in crate::convert) fn takes_groups(module: &Module) -> bool {
 
 #[cfg(any(all(test, feature = "capture"), feature = "unstable-emulation"))]
 pub(in crate::convert) fn all() -> impl Iterator<Item = &'static Module> {
-    let lists: [&ByReader; 9] =
-        [&NARROW, &WIDE, &POINT, &LINEAR, &GROW, &SURFACE_POINT, &SURFACE_GROW, &DOWN, &ACROSS];
+    let lists: [&ByReader; 12] = [
+        &NARROW,
+        &WIDE,
+        &SCAN,
+        &POINT,
+        &LINEAR,
+        &GROW,
+        &SURFACE_POINT,
+        &SURFACE_GROW,
+        &YUV420_POINT,
+        &YUV420_LINEAR,
+        &DOWN,
+        &ACROSS,
+    ];
     let by_reader = lists.into_iter().chain(REPACK).flatten().map(|(_, module)| module);
     by_reader.chain(&MIXED).chain([&IDS, &DOWN_NV12])
 }

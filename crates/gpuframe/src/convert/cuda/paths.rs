@@ -21,7 +21,7 @@ pub(in crate::convert) enum Reader {
     Video,
     /// Floats of any width, with any steps and no alpha, such as a model's output.
     Floats,
-    /// As `Floats`, with alpha or of 16-bit integers too. Only a tile's kernel has this and those after it.
+    /// As `Floats`, with alpha or of 16-bit integers too.
     Samples,
     /// 16-bit YUV in memory.
     Yuv16,
@@ -41,7 +41,7 @@ impl Reader {
             (kind, ..) if sample::holds_ids(kind) || job.has(flag::BAYER) => Self::Any,
             (sample::U8, false, false) if !job.has_alpha() => Self::Bytes,
             (sample::U16 | sample::F16 | sample::BF16 | sample::F32, false, false) => Self::Samples,
-            (sample::WORD8, false, _) => Self::Words,
+            (sample::WORD8 | sample::WORD10, false, _) => Self::Words,
             (sample::U8, false, true) if are_pairs(u, v) => Self::Nv12,
             (sample::U8, false, true) if u.step == v.step => Self::Yuv,
             (sample::U16, false, true) if u.step == v.step => Self::Yuv16,
@@ -58,20 +58,35 @@ impl Reader {
 
     /// For the kernels that are not a tile's, which apply no curve and do not turn the job.
     pub fn fastest_for(job: &Job) -> Self {
-        let is_plain_yuv = job.has(flag::CLAMP) && job.axes[0].chroma_offset == 0;
+        Self::plain(job, false)
+    }
+
+    /// As `fastest_for`. A kernel clamps all of its YUV to RGB's range, or none if it `stays_yuv`.
+    pub(super) fn plain(job: &Job, stays_yuv: bool) -> Self {
+        let is_plain_yuv = job.has(flag::CLAMP) != stays_yuv && job.axes[0].chroma_offset == 0;
         let is_plain_float = u32::from(job.sample) != sample::U16 && !job.has_alpha();
         match Self::of_storage(job) {
             _ if u32::from(job.curve) != curve::NONE => Self::Any,
+            Self::Words if u32::from(job.sample) == sample::WORD10 => Self::Any,
             Self::Samples if is_plain_float => Self::Floats,
-            Self::Samples | Self::Yuv16 | Self::Bayer => Self::Any,
-            Self::Nv12 | Self::Yuv | Self::Video if !is_plain_yuv => Self::Any,
+            Self::Nv12 | Self::Yuv | Self::Yuv16 | Self::Video if !is_plain_yuv => Self::Any,
             Self::Video if job.has(flag::TRANSPOSED) => Self::Any,
             reader => reader,
         }
     }
 
-    /// For a tile's kernel.
-    pub(super) fn for_tiles(job: &Job, family: Family) -> Self {
+    /// For a general kernel: the quickest that reads all these jobs.
+    pub(super) fn shared_by(jobs: &[Job], family: Family) -> Self {
+        let readers = jobs.iter().map(|job| Self::general(job, family));
+        let shared = readers.reduce(|a, b| match (a, b) {
+            _ if a == b => a,
+            (Self::Nv12, Self::Yuv) | (Self::Yuv, Self::Nv12) => Self::Yuv,
+            _ => Self::Any,
+        });
+        shared.expect("a launch has a job")
+    }
+
+    fn general(job: &Job, family: Family) -> Self {
         // The linear filter takes any two neighbours as a pair, which centre-sited chroma does not suit.
         let along_rows = &job.axes[usize::from(is_turned(job))];
         let splits_pairs = family == Family::Linear && along_rows.chroma_offset < 0;
@@ -83,11 +98,16 @@ impl Reader {
     }
 }
 
-/// Whether the job's y runs along stored rows. `tile.cu` has the same test.
+/// Whether the job's y runs along stored rows. `general.cuh` has the same test.
 pub(super) fn is_turned(job: &Job) -> bool {
     let [x, y] = job.channels[0].step;
     let has_steps = !job.has(flag::ARRAY) && u32::from(job.sample) != sample::PACKED;
     if has_steps { x.abs() > y.abs() } else { job.has(flag::TRANSPOSED) }
+}
+
+/// Whether a warp that makes part of an output row would read a column of memory.
+pub(super) fn reads_down_memory(job: &Job) -> bool {
+    is_turned(job) && !job.has(flag::ARRAY)
 }
 
 fn are_pairs(u: Channel, v: Channel) -> bool {
@@ -105,6 +125,14 @@ fn spread(channels: &[Channel; 4]) -> (Channel, u32) {
 /// Whether each output row is at most one source row on from the last.
 pub(super) fn grows(job: &Job) -> bool {
     job.axes[1].count >= job.axes[1].length
+}
+
+/// Whether `write_420.cuh` can store in a YUV target.
+pub(super) fn is_plain_420(target: &Target) -> bool {
+    let ([x, y], [_, u, v, _]) = (&target.axes, &target.channels);
+    let is_in_blocks = [x, y].iter().all(|axis| (axis.shift, axis.skew) == (1, 0));
+    let is_in_pairs = y.length % 2 == 0 && y.is_cosited == 0;
+    is_in_blocks && is_in_pairs && x.direction == 1 && u.step == v.step && !target.has(flag::ARRAY)
 }
 
 /// Whether a job of the table family can be filtered along y first.

@@ -90,8 +90,13 @@ struct Words : Reader<Words> {
 
     INLINE float4 at(u64 column, int j) const {
         u32 word = load_u32(advance(column, j, job.channels[0].step[1]));
-        auto byte = [&](int c) { return field(word, 0x7440 + (job.shifts[c] >> 3)); };
-        return {byte(0), byte(1), byte(2), byte(3)};
+#ifdef GENERAL
+        // These kernels read words of 10 bits too.
+        auto code = [&](int c) { return small(word >> job.shifts[c] & (job.sample == WORD8 ? 255 : 1023)); };
+#else
+        auto code = [&](int c) { return field(word, 0x7440 + (job.shifts[c] >> 3)); };
+#endif
+        return {code(0), code(1), code(2), code(3)};
     }
 };
 
@@ -139,8 +144,16 @@ struct Texture : Reader<Texture> {
     }
 };
 
-// YUV on its way to YUV keeps the colours that RGB lacks, and only a tile's kernel writes YUV.
+// YUV on its way to YUV keeps the colours that RGB lacks. A tile's kernel must ask whether that is its job, and
+// `write_420.cuh` is given no other YUV.
+#ifdef STORE_YUV420
+enum { STAYS_YUV = true };
+#else
+enum { STAYS_YUV = false };
+#endif
+
 INLINE float in_gamut(float value) {
+    if (STAYS_YUV) return value;
 #ifdef STORE_TILE
     if (!(job.flags & CLAMP)) return value;
 #endif
@@ -171,7 +184,8 @@ struct YuvMatrix {
 
     // `y` is tiny, and `uv` has U and V in its two halves, in 256ths.
     INLINE float4 rgb(float y, u32 uv) const {
-        return rgb(y, __uint_as_float(__byte_perm(uv, 0, 0x4104)), __uint_as_float(__byte_perm(uv, 0, 0x4324)));
+        const float u = __uint_as_float(__byte_perm(uv, 0, 0x4104)), v = __uint_as_float(__byte_perm(uv, 0, 0x4324));
+        return STAYS_YUV ? float4{y, u, v, 0.0f} : rgb(y, u, v);
     }
 };
 
@@ -254,6 +268,12 @@ template <bool PAIRED> struct YuvBytes : YuvReader<YuvBytes<PAIRED>, u64> {
     INLINE float4 rgb(u64 luma, int j, u32 low, u32 high, int share) const {
         float y = __uint_as_float(load_u8(advance(luma, j, job.channels[0].step[1])) << 16);
         return matrix.rgb(y, low * (64 - 16 * share) + high * (16 * share));
+    }
+
+    // With no clamp the matrix can follow the filter, and is then applied to fewer pixels.
+    INLINE float4 finish(float4 p) const {
+        if (STAYS_YUV) p = matrix.rgb(p.x, p.y, p.z);
+        return {p.x, p.y, p.z, 1.0f};
     }
 };
 

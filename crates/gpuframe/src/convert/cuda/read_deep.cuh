@@ -1,4 +1,4 @@
-// The readers of deep samples and of mosaics, which only a tile's kernel has.
+// The readers of deep samples and of mosaics.
 #pragma once
 #include "read.cuh"
 

@@ -2,7 +2,7 @@
 // what the pixels of one output row share.
 #pragma once
 #include "layout.cuh"
-#include "read.cuh"
+#include "read_deep.cuh"
 
 #if defined(FAMILY_POINT)
 

@@ -1,8 +1,11 @@
-// Narrow filters into RGB or grey.
+// Narrow filters, straight into the target.
 #pragma once
 #include "sample.cuh"
 #if defined(FAMILY_GROW) && IS_FLOATS(READER)
 #include "words.cuh"
+#endif
+#ifdef STORE_YUV420
+#include "write_420.cuh"
 #endif
 
 // Has `fill` give each ROWS pixels of column `u` that hold any content, from the top down, and
@@ -11,7 +14,11 @@ template <class F> INLINE void make_column(const Parameters& parameters, int u, 
     const Target& target = parameters.target;
     const int height = min(parameters.part_height, target.axes[1].length - top);
     const int begin = job.axes[1].start - top, end = in_content(job.axes[0], u) ? begin + job.axes[1].count : begin - MAX_STRIP_HEIGHT;
+#ifdef STORE_YUV420
+    Place420 place(target, column_420(parameters), top);
+#else
     auto place = place_of(target, u, top);
+#endif
 #pragma unroll 1
     for (int row = 0; row < height; row += ROWS) {
         float4 pixels[ROWS];
@@ -102,5 +109,11 @@ template <> INLINE void make_strip<Mixed>(const Parameters& parameters, int u, i
 }
 
 INLINE void run(const Parameters& parameters) {
-    make_strip<READER>(parameters, blockIdx.x * STRIP_WIDTH + threadIdx.x, blockIdx.y * parameters.part_height);
+#ifdef STORE_YUV420
+    // Past an edge, chroma is averaged with the edge's own.
+    const int u = clamp(column_420(parameters), 0, parameters.target.axes[0].length - 1);
+#else
+    const int u = blockIdx.x * STRIP_WIDTH + threadIdx.x;
+#endif
+    make_strip<READER>(parameters, u, blockIdx.y * parameters.part_height);
 }

@@ -50,12 +50,13 @@ fn common_conversions_take_their_quick_kernels() {
         (&[Nv12, Rgb8], Rgb8, uneven, Bilinear, "memory-linear-mixed"),
         (&[Rgb8], Rgb8, more, Bicubic, "tile-wide-bytes"),
         (&[Nv12], Rgb8, third, Bicubic, "tile-wide-nv12"),
-        (&[Nv12, I420], Rgb8, third, Antialias, "tile-wide-yuv"),
-        (&[P010], Rgb8, third, Antialias, "tile-wide-yuv16"),
+        (&[Nv12, I420], Rgb8, third, Antialias, "scan-down-yuv"),
+        (&[P010], Rgb8, third, Antialias, "scan-down-yuv16"),
         (&[I420], Rgb8, uneven, Nearest, "tile-narrow-yuv"),
-        (&[Rggb8], Rgb8, same, Bilinear, "tile-narrow-bayer"),
-        (&[Nv12], Nv12, uneven, Bilinear, "tile-narrow-nv12"),
-        (&[R32f], Nv12, same, Bilinear, "tile-narrow-samples"),
+        (&[Rggb8], Rgb8, same, Bilinear, "memory-point-bayer"),
+        (&[Nv12], Nv12, uneven, Bilinear, "yuv420-linear-nv12"),
+        (&[Nv12], Nv12, (20, 11), Bilinear, "tile-narrow-nv12"),
+        (&[R32f], Nv12, same, Bilinear, "yuv420-point-floats"),
         (&[Nv12, P010], Rgb8, uneven, Bilinear, "tile-narrow-any"),
     ];
     for (formats, to, size, filter, wanted) in cases {
@@ -68,15 +69,16 @@ fn common_conversions_take_their_quick_kernels() {
 fn a_turned_frame_is_read_along_its_rows() {
     let turned = [FrameDesc::new(Nv12, 48, 24).orientation(Orientation::Transposed)];
     assert_eq!(kernel(&turned, Rgb8, (24, 48), Bilinear).0, "tile-narrow-nv12");
-    assert_eq!(kernel(&turned, Rgb8, (10, 20), Antialias).0, "tile-wide-nv12");
+    assert_eq!(kernel(&turned, Rgb8, (10, 20), Antialias).0, "scan-down-nv12");
 }
 
 #[test]
 fn only_a_tiny_output_takes_two_launches() {
     let large = [FrameDesc::new(Rgb8, 3840, 2160)];
-    for filter in [Antialias, Bicubic] {
-        for (side, takes_two) in [(224, false), (32, true), (1, true)] {
-            assert_eq!(kernel(&large, Rgb8, (side, side), filter), ("tile-wide-bytes", takes_two));
+    for (filter, usual) in [(Antialias, "scan-down-bytes"), (Bicubic, "tile-wide-bytes")] {
+        assert_eq!(kernel(&large, Rgb8, (224, 224), filter), (usual, false));
+        for side in [32, 1] {
+            assert_eq!(kernel(&large, Rgb8, (side, side), filter), ("tile-wide-bytes", true));
         }
     }
 }

@@ -1,8 +1,6 @@
 // A block's pixels in shared memory, and storing them as RGB or grey.
 #pragma once
-#include "layout.cuh"
-#include "read_any.cuh"
-#include "read_deep.cuh"
+#include "general.cuh"
 
 // tiles.rs has the same numbers. With an odd pitch, lanes may run along either axis and share no bank.
 enum { THREADS = WARPS * LANES, TILE_WIDTH = 64, TILE_HEIGHT = 32, PITCH = TILE_WIDTH + 1 };
@@ -10,21 +8,12 @@ static_assert(TILE_HEIGHT == LANES && TILE_HEIGHT == WARPS * ROWS, "a column of 
 
 __shared__ float tile[READER::ALPHA ? 4 : 3][TILE_HEIGHT * PITCH];
 
-INLINE int lane() { return threadIdx.x % LANES; }
-INLINE int warp() { return threadIdx.x / LANES; }
-
 INLINE float4 from_tile(int at) { return {tile[0][at], tile[1][at], tile[2][at], READER::ALPHA ? tile[3 * READER::ALPHA][at] : 1.0f}; }
 
 INLINE void to_tile(int at, float4 p) {
     tile[0][at] = p.x, tile[1][at] = p.y, tile[2][at] = p.z;
     if (READER::ALPHA) tile[3 * READER::ALPHA][at] = p.w;
 }
-
-// Whether the curve is still to be applied to what the reader gives.
-INLINE bool needs_curve() { return !FINISHES_LAST<READER> && job.curve != NO_CURVE; }
-
-// One copy, as for `general::pixel`.
-__device__ __noinline__ float4 curved(float4 p) { return for_filters(p); }
 
 // The output indices that a block stores along one axis, and that of the tile's first pixel. Co-sited
 // chroma needs a margin.
@@ -36,20 +25,6 @@ struct Span {
         origin = start - axis.is_cosited, begin = max(start, 0), end = min(start + length, axis.length);
     }
 };
-
-// Pads those of N pixels that are not content. They are outputs `v` onwards of the job's axis `along`, at `u`
-// of its other axis.
-template <int N> INLINE void pad(const Target& target, float4 (&pixels)[N], int along, int u, int v) {
-    const Axis& axis = job.axes[along];
-    const int first = v - axis.start, count = in_content(job.axes[1 - along], u) ? axis.count : 0;
-    if (first >= 0 && first + N <= count) return;
-#pragma unroll
-    for (int n = 0; n < N; n++) {
-        const bool is_content = (u32)(first + n) < (u32)count;
-        const float4 p = pixels[n], other = padding(target);
-        pixels[n] = {is_content ? p.x : other.x, is_content ? p.y : other.y, is_content ? p.z : other.z, is_content ? p.w : other.w};
-    }
-}
 
 template <int N> INLINE void put_codes(const Target& target, float4 (&pixels)[N], int at, int step) {
     if (target.flags & CLAMP) {

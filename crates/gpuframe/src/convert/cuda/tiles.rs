@@ -13,27 +13,21 @@ const TILE: [u32; 2] = [64, 32];
 /// About how many blocks a large GPU runs at once.
 const BLOCKS_AT_ONCE: u64 = 400;
 
+/// Whether any output weighs its pixels by a table.
+pub(super) fn is_wide(family: Family, jobs: &[Job]) -> bool {
+    family == Family::Table && !jobs.iter().flat_map(|it| &it.axes).all(taps::picks)
+}
+
 /// `size` is the output's width, its height and the items.
 pub(super) fn choose(family: Family, jobs: &[Job], target: &Target, size: [u32; 3]) -> Choice {
-    let reader = shared_reader(family, jobs);
-    let is_wide = family == Family::Table && !jobs.iter().flat_map(|it| &it.axes).all(taps::picks);
-    let (all, part) = if is_wide {
+    let reader = Reader::shared_by(jobs, family);
+    let (all, part) = if is_wide(family, jobs) {
         (&modules::WIDE, Tiling::of_batch(jobs, size).part)
     } else {
         // Co-sited chroma needs a margin on each side.
         (&modules::NARROW, [0, 1].map(|a| TILE[a] - 2 * target.axes[a].is_cosited as u32))
     };
     Choice { module: with_reader(all, reader).expect("each has one"), threads: THREADS, part }
-}
-
-fn shared_reader(family: Family, jobs: &[Job]) -> Reader {
-    let readers = jobs.iter().map(|job| Reader::for_tiles(job, family));
-    let shared = readers.reduce(|a, b| match (a, b) {
-        _ if a == b => a,
-        (Reader::Nv12, Reader::Yuv) | (Reader::Yuv, Reader::Nv12) => Reader::Yuv,
-        _ => Reader::Any,
-    });
-    shared.expect("a launch has a job")
 }
 
 /// How `wide.cuh` divides an output. Small tiles give a GPU more blocks, but read their edges more often.

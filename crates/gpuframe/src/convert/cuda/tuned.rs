@@ -7,13 +7,18 @@ use crate::convert::job::{Family, Job, Target, flag, sample};
 use crate::convert::taps;
 use crate::device::cuda::Module;
 
-// `layout.cuh`, `down_nv12.cuh` and `repack.cu` have the same numbers.
+// `layout.cuh`, `down_nv12.cuh`, `write_420.cuh` and `repack.cu` have the same numbers.
 const REPACK_THREADS: [u32; 2] = [32, 4];
 const ROWS: u32 = 4;
 const STRIP_WIDTH: u32 = 128;
+const STRIP_WIDTH_420: u32 = 120;
 const MAX_STRIP_HEIGHT: u32 = 32;
 const SHORT_STRIP_HEIGHT: u32 = 8;
 pub(super) const NV12_WARPS: u32 = 2;
+
+/// The readers that `strip.cuh` can take side by side in one launch.
+const MIXED_READERS: [Reader; 6] =
+    [Reader::Bytes, Reader::Words, Reader::Nv12, Reader::Yuv, Reader::Texture, Reader::Video];
 
 /// How a kernel's work is cut up. Tall strips spread a thread's setting up over more pixels, but a
 /// large GPU needs many blocks.
@@ -33,7 +38,7 @@ impl Strips {
         blocks: 12_288,
     };
     /// Where memory sets the pace, it is quickest when the blocks in flight are close together.
-    const SHORT: Self = Self { tallest: SHORT_STRIP_HEIGHT, ..Self::TALL };
+    const SHORT: Self = Self { tallest: SHORT_STRIP_HEIGHT, blocks: 2000, ..Self::TALL };
     /// A scan reads the rows between two strips twice.
     const FEW: Self = Self { blocks: 3072, ..Self::TALL };
 
@@ -50,18 +55,22 @@ impl Strips {
     }
 }
 
-/// `size` is the output's width, its height and the items.
-pub(super) fn choose(
+/// The reader of every job, if they have the same.
+fn shared_reader(jobs: &[Job]) -> Option<Reader> {
+    let first = Reader::fastest_for(&jobs[0]);
+    jobs.iter().all(|job| first.reads(job)).then_some(first)
+}
+
+/// For the filters that are not wide. `size` is the output's width, its height and the items.
+pub(super) fn narrow(
     family: Family,
     jobs: &[Job],
     target: &Target,
     size: [u32; 3],
 ) -> Option<Choice> {
-    let first = Reader::fastest_for(&jobs[0]);
-    let shared = jobs.iter().all(|job| first.reads(job)).then_some(first);
     if let (Family::Point, [job], 1) = (family, jobs, size[2])
         && let Some(to) = paths::repacking(job, target)
-        && let Some(module) = modules::repack(first, to)
+        && let Some(module) = modules::repack(Reader::fastest_for(job), to)
     {
         let [lanes, warps] = REPACK_THREADS;
         return Some(Choice {
@@ -71,28 +80,30 @@ pub(super) fn choose(
         });
     }
     match family {
-        _ if target.has(flag::YUV) => None,
-        Family::Table if target.has(flag::ARRAY) => None,
-        Family::Table => wide(jobs, shared?, size).filter(|it| fills_the_gpu(it, &jobs[0], size)),
-        _ => narrow(family, jobs, shared, target, size),
+        Family::Table => None,
+        _ if target.has(flag::YUV) => into_yuv(family, jobs, target, size),
+        _ => into_rgb(family, jobs, target, size),
     }
 }
 
-/// `shared` is the reader of every job, if they have the same.
-fn narrow(
-    family: Family,
-    jobs: &[Job],
-    shared: Option<Reader>,
-    target: &Target,
-    size: [u32; 3],
-) -> Option<Choice> {
-    let Some(reader) = shared else {
-        let mixes = |job| !Reader::Any.reads(job) && !Reader::Floats.reads(job);
+fn into_yuv(family: Family, jobs: &[Job], target: &Target, size: [u32; 3]) -> Option<Choice> {
+    let [job] = jobs else { return None };
+    if !paths::is_plain_420(target) || paths::reads_down_memory(job) {
+        return None;
+    }
+    let all =
+        if family == Family::Point { &modules::YUV420_POINT } else { &modules::YUV420_LINEAR };
+    let strips = Strips { width: STRIP_WIDTH_420, ..Strips::SHORT };
+    Some(strips.choice(with_reader(all, Reader::plain(job, true))?, size))
+}
+
+fn into_rgb(family: Family, jobs: &[Job], target: &Target, size: [u32; 3]) -> Option<Choice> {
+    let Some(reader) = shared_reader(jobs) else {
+        let mixes = |job| MIXED_READERS.iter().any(|reader| reader.reads(job));
         let module = &modules::MIXED[family as usize];
         return jobs.iter().all(mixes).then(|| Strips::SHORT.choice(module, size));
     };
-    // A warp would read down a column of memory.
-    if jobs.iter().any(|job| paths::is_turned(job) && !job.has(flag::ARRAY)) {
+    if jobs.iter().any(paths::reads_down_memory) {
         return None;
     }
     let grows = family == Family::Linear && jobs.iter().all(paths::grows);
@@ -109,7 +120,13 @@ fn narrow(
     Some(strips.choice(with_reader(all, reader)?, size))
 }
 
-fn wide(jobs: &[Job], reader: Reader, size: [u32; 3]) -> Option<Choice> {
+/// For the wide filters.
+pub(super) fn wide(jobs: &[Job], target: &Target, size: [u32; 3]) -> Option<Choice> {
+    let reader = shared_reader(jobs).filter(|_| !target.has(flag::YUV | flag::ARRAY))?;
+    wide_strips(jobs, reader, size).filter(|choice| fills_the_gpu(choice, &jobs[0], size))
+}
+
+fn wide_strips(jobs: &[Job], reader: Reader, size: [u32; 3]) -> Option<Choice> {
     if jobs.iter().all(paths::goes_down) {
         return Some(Strips::TALL.choice(with_reader(&modules::DOWN, reader)?, size));
     }

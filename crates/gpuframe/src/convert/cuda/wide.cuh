@@ -61,9 +61,7 @@ INLINE void plan(Pass& pass, int warp, u64 tables, const Axis& axis, int begin, 
     auto first = [&](int group) { return __ldg(words + 4 + clamp(group, 0, groups - 1)); };
     const int from = first(own), start = first(low), stop = max(low, 0) <= last ? first(last) + length : 0;
     pass.groups[warp] = {from, own >= 0 && own <= last ? from + length : 0, reinterpret_cast<const float4*>(words) + 1 + (groups + 3) / 4 + own * length};
-    // Centre-sited chroma lies round an odd stored column and the next, and a pair of pixels must share theirs.
-    const bool must_be_odd = runs_along_rows && job.flags & YUV && axis.chroma_offset < 0;
-    if (warp == 0) pass.range = {start - (must_be_odd & (stored(axis, start) ^ (axis.direction > 0))), stop};
+    if (warp == 0) pass.range = {runs_along_rows ? start_of_pairs(start) : start, stop};
 }
 
 // Decodes a chunk of a band into the tile, which other warps may still be reading when it is called.
@@ -71,12 +69,8 @@ INLINE void plan(Pass& pass, int warp, u64 tables, const Axis& axis, int begin, 
 INLINE void fill(int2 corner, int2 end, bool is_turned) {
     __shared__ READER::Row rows[TILE_WIDTH];
     __shared__ __align__(16) READER::Pair pairs[LANES];
-    const Axis &x = job.axes[0], &y = job.axes[1];
-    if (threadIdx.x < (is_turned ? TILE_WIDTH : TILE_HEIGHT)) rows[threadIdx.x] = READER::row(stored(y, min(corner.y + (int)threadIdx.x, y.length - 1)));
-    if (warp() == WARPS - 1) {
-        auto column = [&](int side) { return stored(x, clamp(corner.x + 2 * lane() + side, 0, x.length - 1)); };
-        pairs[lane()] = READER().pair(column(0), column(1));
-    }
+    if (threadIdx.x < (is_turned ? TILE_WIDTH : TILE_HEIGHT)) rows[threadIdx.x] = row_at(corner.y + threadIdx.x);
+    if (warp() == WARPS - 1) pairs[lane()] = pair_at(corner.x + 2 * lane(), job.axes[0].length - 1);
     __syncthreads();
     const int shift = is_turned ? 4 : 5, own = threadIdx.x & ((1 << shift) - 1), row = ROWS * (threadIdx.x >> shift);
     if (corner.x + 2 * own >= end.x || corner.y + row >= end.y) return;
