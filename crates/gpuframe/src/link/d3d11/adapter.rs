@@ -1,8 +1,5 @@
 //! Which GPU a Direct3D 11 device is on, and making one on the right GPU.
 
-use std::ffi::c_void;
-use std::fmt;
-
 use windows::Win32::Graphics::Direct3D::{
     D3D_DRIVER_TYPE_UNKNOWN, D3D_FEATURE_LEVEL_10_0, D3D_FEATURE_LEVEL_10_1,
     D3D_FEATURE_LEVEL_11_0, D3D_FEATURE_LEVEL_11_1,
@@ -12,7 +9,7 @@ use windows::Win32::Graphics::Dxgi::IDXGIDevice;
 use windows::core::Interface;
 
 use crate::error::{during, error};
-use crate::link::dxgi::Adapter;
+use crate::link::dxgi::{Adapter, OwnedDevice};
 use crate::sys::com::{Called, created};
 use crate::{Device, Result};
 
@@ -61,35 +58,6 @@ impl Adapter {
     }
 }
 
-/// An `ID3D11Device` from [`create_device`]. Dropping it releases one reference.
-pub struct OwnedDevice {
-    device: ID3D11Device,
-    adapter: String,
-}
-
-impl OwnedDevice {
-    /// The `ID3D11Device`, with no new reference.
-    pub fn as_raw(&self) -> *mut c_void {
-        self.device.as_raw()
-    }
-
-    /// The `ID3D11Device`, whose reference is now yours to release.
-    pub fn into_raw(self) -> *mut c_void {
-        self.device.into_raw()
-    }
-
-    /// The adapter's description.
-    pub fn adapter_name(&self) -> &str {
-        &self.adapter
-    }
-}
-
-impl fmt::Debug for OwnedDevice {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("OwnedDevice").field(&self.adapter).finish()
-    }
-}
-
 /// Makes a Direct3D 11 device on the adapter that is `device`'s GPU; on a hybrid laptop the default
 /// adapter is not. For the CPU device it takes the default one.
 ///
@@ -97,6 +65,6 @@ impl fmt::Debug for OwnedDevice {
 pub fn create_device(device: &Device) -> Result<OwnedDevice> {
     during("d3d11::create_device", || {
         let adapter = Adapter::for_device(device)?;
-        Ok(OwnedDevice { device: adapter.create_device()?, adapter: adapter.name })
+        Ok(OwnedDevice::new(adapter.create_device()?, adapter.name))
     })
 }

@@ -30,7 +30,8 @@ mod shaders;
 
 use std::ffi::c_void;
 
-pub use adapter::{OwnedDevice, create_device};
+pub use super::dxgi::OwnedDevice;
+pub use adapter::create_device;
 
 use super::{LinkOptions, LinkedBuffer, Texture};
 use crate::Result;

@@ -1,14 +1,13 @@
 //! `d3d12.dll`, and making a device on the right GPU.
 
 use std::ffi::c_void;
-use std::fmt;
 
 use windows::Win32::Graphics::Direct3D::D3D_FEATURE_LEVEL_11_0;
 use windows::Win32::Graphics::Direct3D12::ID3D12Device;
 use windows::core::{GUID, HRESULT, Interface};
 
 use crate::error::{during, error};
-use crate::link::dxgi::Adapter;
+use crate::link::dxgi::{Adapter, OwnedDevice};
 use crate::sys::Library;
 use crate::sys::com::created;
 use crate::{Device, Result};
@@ -23,35 +22,6 @@ pub(super) unsafe fn entry_point<F: Copy>(name: &str) -> Result<F> {
     unsafe { LIBRARY.function(name) }.ok_or_else(|| {
         error!(Unavailable, "no Direct3D 12: d3d12.dll did not load; use Windows 10 or newer")
     })
-}
-
-/// An `ID3D12Device` from [`create_device`]. Dropping it releases one reference.
-pub struct OwnedDevice {
-    device: ID3D12Device,
-    adapter: String,
-}
-
-impl OwnedDevice {
-    /// The `ID3D12Device`, with no new reference.
-    pub fn as_raw(&self) -> *mut c_void {
-        self.device.as_raw()
-    }
-
-    /// The `ID3D12Device`, whose reference is now yours to release.
-    pub fn into_raw(self) -> *mut c_void {
-        self.device.into_raw()
-    }
-
-    /// The adapter's description.
-    pub fn adapter_name(&self) -> &str {
-        &self.adapter
-    }
-}
-
-impl fmt::Debug for OwnedDevice {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("OwnedDevice").field(&self.adapter).finish()
-    }
 }
 
 /// Makes a Direct3D 12 device on the adapter that is `device`'s GPU; on a hybrid laptop the default
@@ -72,6 +42,6 @@ pub fn create_device(device: &Device) -> Result<OwnedDevice> {
         let device = made.map_err(|cause| {
             error!(Unavailable, "no Direct3D 12 on {name}: {cause}; install the GPU's driver")
         })?;
-        Ok(OwnedDevice { device, adapter: name })
+        Ok(OwnedDevice::new(device, name))
     })
 }

@@ -39,7 +39,8 @@ mod views;
 
 use std::ffi::c_void;
 
-pub use device::{OwnedDevice, create_device};
+pub use super::dxgi::OwnedDevice;
+pub use device::create_device;
 pub use queue::Queue;
 pub use submit::{Batch, Submit};
 
