@@ -38,7 +38,7 @@ impl Strips {
         blocks: 12_288,
     };
     /// Where memory sets the pace, it is quickest when the blocks in flight are close together.
-    const SHORT: Self = Self { tallest: SHORT_STRIP_HEIGHT, blocks: 2000, ..Self::TALL };
+    const SHORT: Self = Self { tallest: SHORT_STRIP_HEIGHT, blocks: 8000, ..Self::TALL };
     /// A scan reads the rows between two strips twice.
     const FEW: Self = Self { blocks: 3072, ..Self::TALL };
 
