@@ -16,6 +16,7 @@ pub use parser::*;
 use crate::fault::{Outcome, get, put, require};
 
 const H264: u32 = 4;
+const JPEG: u32 = 5;
 const HEVC: u32 = 8;
 const VP8: u32 = 9;
 const VP9: u32 = 10;
@@ -46,6 +47,7 @@ fn limits(codec: u32, chroma: u32, depth: u32) -> Option<(u32, u32, u32)> {
         (H264 | VP8, CHROMA_420, 8) => Some((48, 16, 4096)),
         (HEVC, CHROMA_420 | CHROMA_444, 8 | 10 | 12) => Some((144, 144, 8192)),
         (VP9 | AV1, CHROMA_420, 8 | 10) => Some((128, 128, 8192)),
+        (JPEG, CHROMA_420, 8) => Some((64, 64, 16384)),
         _ => None,
     }
 }

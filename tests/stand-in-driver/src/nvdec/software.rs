@@ -17,7 +17,10 @@ use layouts::{AVCOL_RANGE_JPEG, LAYOUTS, Layout};
 use libloading::Library;
 use sys::{Functions, Pointer};
 
-use super::{AV1, CHROMA_420, CHROMA_444, H264, HEVC, VP8, VP9};
+use super::{AV1, CHROMA_420, CHROMA_444, H264, HEVC, JPEG, VP8, VP9};
+
+/// `AV_EF_EXPLODE`.
+const EXPLODE: i64 = 8;
 
 type GetBuffer = unsafe extern "C" fn(Pointer, Pointer, i32) -> i32;
 
@@ -137,13 +140,23 @@ unsafe impl Send for Software {}
 impl Software {
     pub unsafe fn new(codec: u32) -> Option<Self> {
         let Ffmpeg { calls, set_option, .. } = &*FFMPEG;
-        let names =
-            [(H264, c"h264"), (HEVC, c"hevc"), (VP8, c"vp8"), (VP9, c"vp9"), (AV1, c"libdav1d")];
+        let names = [
+            (H264, c"h264"),
+            (HEVC, c"hevc"),
+            (VP8, c"vp8"),
+            (VP9, c"vp9"),
+            (AV1, c"libdav1d"),
+            (JPEG, c"mjpeg"),
+        ];
         let found =
             (calls.avcodec_find_decoder_by_name)(names.iter().find(|it| it.0 == codec)?.1.as_ptr());
         let context = (calls.avcodec_alloc_context3)(found);
         set_option(context, c"threads".as_ptr(), 1, 0);
         set_option(context, c"log_level_offset".as_ptr(), 100, 0);
+        if codec == JPEG {
+            // A damaged picture is then left out.
+            set_option(context, c"err_detect".as_ptr(), EXPLODE, 0);
+        }
         if matches!(codec, H264 | HEVC) {
             // Its place differs between versions, but it begins as the default.
             let mut words = (0..).map(|index| context.cast::<usize>().add(index));

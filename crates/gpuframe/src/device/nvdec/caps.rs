@@ -17,19 +17,22 @@ use crate::error::lock;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Codec {
     H264 = 4,
+    /// Only for cameras.
+    Jpeg = 5,
     Hevc = 8,
     Vp8 = 9,
     Vp9 = 10,
     Av1 = 11,
 }
 
-/// With FFmpeg's names for them.
-const CODECS: [(Codec, &str); 5] = [
+/// With FFmpeg's names for those that video takes. Its name for JPEG is another.
+const CODECS: [(Codec, &str); 6] = [
     (Codec::H264, "h264"),
     (Codec::Hevc, "hevc"),
     (Codec::Vp8, "vp8"),
     (Codec::Vp9, "vp9"),
     (Codec::Av1, "av1"),
+    (Codec::Jpeg, "jpeg"),
 ];
 
 impl Codec {

@@ -326,7 +326,8 @@ impl Decoder {
         self.state.tag = tag;
         self.state.has_picture = false;
         // Without it, the parser waits for the next picture's start.
-        let flags = if self.state.codec.reorders() { sys::PACKET_END_OF_PICTURE } else { 0 };
+        let is_marked = self.state.codec.reorders() || self.state.codec == Codec::Jpeg;
+        let flags = if is_marked { sys::PACKET_END_OF_PICTURE } else { 0 };
         self.parse(bytes, flags, take)?;
         self.state.give(if self.state.is_live { 0 } else { DEPTH - 1 }, take)?;
         Ok(self.state.has_picture)

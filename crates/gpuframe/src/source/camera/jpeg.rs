@@ -8,6 +8,7 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::CameraMode;
+use super::nvdec::Nvdec;
 use crate::memory::Uploader;
 use crate::{Error, ErrorCode, Format, FrameDesc, Image, Result};
 
@@ -45,8 +46,14 @@ fn tidied(buffer: &[u8]) -> Option<Vec<u8>> {
     Some(jpeg)
 }
 
-/// Decodes straight into pinned memory. Webcams leave out the Huffman tables, which the decoder supplies.
-pub(super) fn decode(buffer: &[u8], mode: &CameraMode, uploader: &Uploader) -> Result<Image> {
+/// Gives the picture, and whether NVDEC decoded it. The CPU decodes straight into pinned memory. Webcams leave out
+/// the Huffman tables, which both decoders supply.
+pub(super) fn decode(
+    buffer: &[u8],
+    mode: &CameraMode,
+    nvdec: Option<&mut Nvdec>,
+    uploader: &Uploader,
+) -> Result<(Image, bool)> {
     let broken = |cause: &dyn Display| {
         let message = format!("a JPEG did not decode: {}", cause.to_string().trim());
         Error::new(ErrorCode::BufferTooSmall, message)
@@ -64,5 +71,11 @@ pub(super) fn decode(buffer: &[u8], mode: &CameraMode, uploader: &Uploader) -> R
     let (width, height) = decoder.dimensions().unwrap_or_default();
     let desc = FrameDesc::new(Format::Rgb8, width as u32, height as u32);
     desc.buffer_len().map_err(|cause| broken(&cause.message()))?;
-    uploader.fill(desc, |pixels| decoder.decode_into(pixels).map_err(|cause| broken(&cause)))
+    if let Some(nvdec) = nvdec.filter(|_| decoder.input_colorspace() == Some(ColorSpace::YCbCr))
+        && let Some(image) = nvdec.decode(&jpeg, (desc.width, desc.height))?
+    {
+        return Ok((image, true));
+    }
+    let fill = |pixels: &mut [u8]| decoder.decode_into(pixels).map_err(|cause| broken(&cause));
+    Ok((uploader.fill(desc, fill)?, false))
 }

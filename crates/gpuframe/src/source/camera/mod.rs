@@ -4,6 +4,7 @@ mod jpeg;
 #[cfg(windows)]
 mod media_foundation;
 mod mode;
+mod nvdec;
 #[cfg(test)]
 mod tests;
 #[cfg(not(windows))]
@@ -17,6 +18,7 @@ use std::time::Duration;
 #[cfg(windows)]
 use media_foundation as system;
 pub use mode::CameraMode;
+use nvdec::Nvdec;
 #[cfg(not(windows))]
 use v4l2 as system;
 
@@ -25,7 +27,7 @@ use super::feed::Outlet;
 use super::open::{by_title, listing};
 use super::{Backend, Captured, Feed, FeedOptions, Pick, Source, SourceInfo, SourceOptions};
 use crate::error::{bail, ensure, error};
-use crate::{ErrorCode, Frame, FrameDesc, Result, Route};
+use crate::{Cost, ErrorCode, Frame, FrameDesc, Image, Result, Route};
 
 /// Cameras send a few broken frames as they start. This many in a row are a fault.
 const BROKEN_IN_A_ROW: u32 = 30;
@@ -125,8 +127,17 @@ fn start<C: Camera>(
     let stop = Arc::new(AtomicBool::new(false));
     let stopper = camera.stopper();
     let stopped = stop.clone();
+    let by_nvdec = Arc::new(NvdecRoute {
+        route: Route {
+            read: Cost { gpu_copies: 1, host_waits: 1, ..Cost::default() },
+            reasons: vec![format!("{mode}, which is decoded on the GPU by NVDEC")],
+            ..outlet.route().clone()
+        },
+        is_taken: AtomicBool::new(false),
+    });
+    let nvdec = mode.format.is_none().then(|| Nvdec::new(&device)).flatten();
+    let mut pump = Pump { feed, mode, nvdec, by_nvdec: by_nvdec.clone(), dropped: 0, broken: 0 };
     let run = move || {
-        let mut pump = Pump { feed, mode, dropped: 0, broken: 0 };
         while !stopped.load(Relaxed) {
             if let Err(error) = camera.read(&mut |shot| pump.take(&shot)) {
                 return pump.feed.end(error);
@@ -137,23 +148,39 @@ fn start<C: Camera>(
     let thread = thread.map_err(|cause| {
         error!(OutOfMemory, "the camera's thread did not start ({cause}); close something")
     })?;
-    Ok(Source::new(Running { outlet, stop, thread: Some((stopper, thread)) }))
+    Ok(Source::new(Running { outlet, by_nvdec, stop, thread: Some((stopper, thread)) }))
+}
+
+/// Only a camera's frames tell whether NVDEC can decode them, so its route may change.
+struct NvdecRoute {
+    route: Route,
+    /// By the last frame.
+    is_taken: AtomicBool,
 }
 
 struct Pump {
     feed: Feed,
     mode: CameraMode,
+    nvdec: Option<Nvdec>,
+    by_nvdec: Arc<NvdecRoute>,
     dropped: u64,
     broken: u32,
 }
 
 impl Pump {
+    fn decode(&mut self, bytes: &[u8]) -> Result<Image> {
+        let (image, is_by_nvdec) =
+            jpeg::decode(bytes, &self.mode, self.nvdec.as_mut(), self.feed.uploader())?;
+        self.by_nvdec.is_taken.store(is_by_nvdec, Relaxed);
+        Ok(image)
+    }
+
     fn take(&mut self, shot: &Shot) -> Result<()> {
         self.dropped += shot.lost;
         let image = match shot.desc {
             Some(desc) => Frame::from_host(shot.bytes, desc)
                 .and_then(|frame| self.feed.uploader().upload(&frame)),
-            None => jpeg::decode(shot.bytes, &self.mode, self.feed.uploader()),
+            None => self.decode(shot.bytes),
         };
         match image {
             Ok(image) => {
@@ -181,6 +208,7 @@ impl Pump {
 
 struct Running {
     outlet: Outlet,
+    by_nvdec: Arc<NvdecRoute>,
     stop: Arc<AtomicBool>,
     thread: Option<(Stopper, JoinHandle<()>)>,
 }
@@ -191,7 +219,11 @@ impl Backend for Running {
     }
 
     fn route(&self) -> &Route {
-        self.outlet.route()
+        if self.by_nvdec.is_taken.load(Relaxed) {
+            &self.by_nvdec.route
+        } else {
+            self.outlet.route()
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use gpuframe_testkit::{need, stand_in};
 use image::codecs::jpeg::JpegEncoder;
 
 use super::*;
@@ -137,6 +138,47 @@ fn a_jpeg_with_bytes_missing_is_dropped_and_one_with_bytes_to_spare_is_not() {
         let got = frame.frame().to_vec::<u8>().unwrap();
         assert!(got.iter().zip(&rgb).all(|(a, b)| a.abs_diff(*b) <= 4));
     }
+}
+
+/// Stripes of colour one row high, which only 4:2:2 can hold, or else a smooth picture.
+fn webcam_jpeg(is_422: bool) -> (Vec<u8>, Vec<u8>) {
+    let pixel = |at: u32| match (at % 162, at / 162) {
+        (_, y) if is_422 => [[200, 90, 60], [60, 130, 200]][y as usize % 2],
+        (x, y) => [x as u8, 220 - 2 * y as u8, 90],
+    };
+    let rgb: Vec<_> = (0..162 * 98).flat_map(pixel).collect();
+    let mut jpeg = Vec::new();
+    let mut encoder = jpeg_encoder::Encoder::new(&mut jpeg, 100);
+    let samplings = [jpeg_encoder::SamplingFactor::R_4_2_0, jpeg_encoder::SamplingFactor::R_4_2_2];
+    encoder.set_sampling_factor(samplings[usize::from(is_422)]);
+    encoder.encode(&rgb, 162, 98, jpeg_encoder::ColorType::Rgb).unwrap();
+    (rgb, jpeg)
+}
+
+#[test]
+fn nvdec_decodes_the_jpegs_that_it_can_give_whole() {
+    let Some(device) = need("cuda", Device::cuda(0)) else { return };
+    // The stand-in decodes through FFmpeg.
+    if stand_in::present() && need("ffmpeg", crate::Video::ffmpeg()).is_none() {
+        return;
+    }
+    for is_422 in [false, true] {
+        let (rgb, jpeg) = webcam_jpeg(is_422);
+        let holed = [&jpeg[..jpeg.len() / 2], &jpeg[jpeg.len() * 4 / 5..]].concat();
+        let script = [jpeg.clone(), holed, without_huffman_tables(&jpeg), jpeg];
+        let camera = Scripted(None, script.map(|bytes| (bytes, 0)).into());
+        let options = SourceOptions::new().device(&device);
+        let open = || Ok((camera, mode(162, 98, None, 30.0)));
+        let mut source = start("script", &options, open).unwrap();
+        for dropped in [0, 1, 0] {
+            let captured = source.next(SOON).unwrap();
+            let got = captured.frame().to_vec::<u8>().unwrap();
+            assert_eq!((captured.dropped(), got.len()), (dropped, rgb.len()));
+            assert!(got.iter().zip(&rgb).all(|(a, b)| a.abs_diff(*b) <= 5), "{}", source.route());
+        }
+        assert!(is_422 || source.route().to_string().contains("by NVDEC"), "{}", source.route());
+    }
+    assert_eq!(stand_in::take_races(), 0);
 }
 
 #[test]
