@@ -7,7 +7,8 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from .figures import BATCHES, CPU_ROUTES, SINGLES, Rows, rate
+from .cells import Rows, rate
+from .figures import BATCHES, CPU_ROUTES, SINGLES
 from .row import RESULTS, load
 
 CHART = Path(__file__).parent.parent / "docs/performance.svg"

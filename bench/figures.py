@@ -1,12 +1,23 @@
-"""The manual's tables, each made from the rows of one run."""
+"""The manual's tables, each made from the rows of the benchmark."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
+from . import figures_of_sources, figures_of_sweep
+from .cells import (
+    Rows,
+    Table,
+    beside,
+    measured,
+    number,
+    over,
+    plain,
+    span,
+    times,
+    under,
+    with_floor,
+    with_peer,
+)
 from .row import Row
-
-Rows = dict[str, Row]
-# A table's lines, of which the first has the headings.
-Table = list[list[str]]
 
 CADENCES = (1, 16)
 # The name of each loop, and the keys of its rows for a cadence: alone, and with the write back.
@@ -53,57 +64,9 @@ FORMATS = {
 }
 
 
-def measured(value: float | None) -> float:
-    if value is None:
-        raise LookupError("a figure is empty")
-    return value
-
-
-def number(value: float | None) -> str:
-    """Three significant digits, or all of the whole ones."""
-    value = measured(value)
-    decimals = 2 if value < 10 else 1 if value < 100 else 0
-    return f"{value:,.{decimals}f}"
-
-
-def times(row: Row) -> str:
-    return f"{measured(row.ratio):.1f}"
-
-
-def over(row: Row) -> str:
-    """How much longer we take than the floor."""
-    return f"{100 / measured(row.ratio) - 100:+.1f}%"
-
-
-def rate(microseconds: float | None, frames: int = 1) -> float:
-    """Frames a second."""
-    return 1e6 * frames / measured(microseconds)
-
-
-def span(rows: Iterable[Row]) -> str:
-    ordered = sorted(rows, key=lambda row: measured(row.ratio))
-    least, most = times(ordered[0]), times(ordered[-1])
-    return least if least == most else f"{least} to {most}"
-
-
-def under(rows: Rows, prefix: str) -> list[Row]:
-    found = [row for key, row in rows.items() if key.startswith(prefix)]
-    if not found:
-        raise LookupError(f"{prefix}*")
-    return found
-
-
 def worse(rows: Rows, key: str) -> Row:
     """Of the two ways to wait, the one that is further over its floor."""
     return min((rows[key.format(it)] for it in CADENCES), key=lambda row: measured(row.ratio))
-
-
-def with_floor(row: Row) -> list[str]:
-    return [number(row.ours), number(row.theirs), over(row)]
-
-
-def with_peer(row: Row) -> list[str]:
-    return [number(row.ours), number(row.theirs), times(row)]
 
 
 def headline(rows: Rows) -> Table:
@@ -121,6 +84,10 @@ def headline(rows: Rows) -> Table:
         [
             "Preparing a batch that is already one PyTorch tensor",
             f"{arrays} times as fast as PyTorch",
+        ],
+        [
+            "A plain loop from a 1080p H.264 file to tensors",
+            f"{times(rows['video.order.torchcodec'])} times as fast as torchcodec, on a GPU with seven decoding engines",
         ],
     ]
 
@@ -178,11 +145,6 @@ def peers(rows: Rows) -> Table:
     return table
 
 
-def beside(peer: str, rows: Rows, names: dict[str, str]) -> Table:
-    table = [["Work", "gpuframe", peer, "Times as fast"]]
-    return table + [[name, *with_peer(rows[key])] for key, name in names.items()]
-
-
 def arrays(rows: Rows) -> Table:
     names = {
         "array.nhwc.torch": "256 frames of 320x240 in NHWC order, to 224x224",
@@ -219,6 +181,13 @@ def calls(rows: Rows) -> Table:
     ]
 
 
+def detector(rows: Rows) -> Table:
+    table = [["Work", "gpuframe", "Peer", "Its time", "Times as fast"]]
+    for row in [*under(rows, "crops."), *under(rows, "warps.")]:
+        table.append([row.work, number(row.ours), row.peer, *with_peer(row)[1:]])
+    return table + [[row.work, number(row.ours), "", "", ""] for row in under(rows, "labels.")]
+
+
 def batches(rows: Rows) -> Table:
     cases = {
         "plain": "Bilinear, to 640x360",
@@ -242,13 +211,6 @@ def batches(rows: Rows) -> Table:
     for case, name in cases.items():
         table.append([name, *(cell(f"{case}.{it}") for it in ("nv12", "rgb8", "bgra8"))])
     return table
-
-
-def plain(rows: Rows, names: dict[str, str]) -> Table:
-    table = [["What is measured", "Figure"]]
-    return table + [
-        [name, f"{number(rows[key].ours)} {rows[key].unit}"] for key, name in names.items()
-    ]
 
 
 def growth(rows: Rows) -> Table:
@@ -383,6 +345,13 @@ TABLES: dict[str, Callable[[Rows], Table]] = {
     "npp": npp,
     "cpu": cpu,
     "calls": calls,
+    "detector": detector,
+    "sweep": figures_of_sweep.on_gpu,
+    "cpu-filters": figures_of_sweep.on_cpu,
+    "video": figures_of_sources.video,
+    "cameras": figures_of_sources.cameras,
+    "gstreamer": figures_of_sources.gstreamer,
+    "processes": figures_of_sources.processes,
     "batches": batches,
     "growth": growth,
     "start": start,

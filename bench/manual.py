@@ -1,12 +1,13 @@
-"""Writes the figures of bench/results.json into the manual, between each page's markers."""
+"""Writes the figures of the JSON files in bench into the manual, between each page's markers."""
 
 import argparse
 import re
 import sys
 from pathlib import Path
 
-from .figures import TABLES, Rows, Table
-from .row import RESULTS, load
+from .cells import Rows, Table
+from .figures import TABLES
+from .row import RESULTS, VIDEO_RESULTS, load
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "docs/performance.md"]
@@ -42,15 +43,16 @@ def main() -> int:
     )
     args = parser.parse_args()
     machine, listed = load(RESULTS)
+    listed += [row for path in VIDEO_RESULTS for row in load(path)[1]]
     for row in listed:
         if row.failure:
-            sys.exit(f"{RESULTS} holds a row that failed: {row.key}: {row.failure}")
+            sys.exit(f"the results hold a row that failed: {row.key}: {row.failure}")
     rows = {row.key: row for row in listed}
     pages = {path: path.read_text(encoding="utf-8") for path in PAGES}
     try:
         wanted = {path: filled(page, machine, rows) for path, page in pages.items()}
     except LookupError as error:
-        sys.exit(f"{RESULTS} is not a whole run, or a marker is misspelt: there is no {error}")
+        sys.exit(f"the results are not of whole runs, or a marker is misspelt: there is no {error}")
     stale = [path for path in PAGES if wanted[path] != pages[path]]
     for path in stale:
         if args.check:

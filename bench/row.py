@@ -4,8 +4,9 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-# The run that the manual's figures come from.
+# The runs that the manual's figures come from.
 RESULTS = Path(__file__).parent / "results.json"
+VIDEO_RESULTS = [RESULTS.with_name(name) for name in ("video.json", "one-engine.json")]
 
 # In 8-bit steps, on a smooth picture. Libraries sample at slightly different places, where luma may be
 # one code off (1.2 steps) and chroma too (2.1), and some truncate (1).

@@ -27,7 +27,6 @@ from .video_clips import GOP, RATE, repeat
 from .video_rivals import SIDE, Ours, PyNvVideoCodec, TorchCodec
 
 CAMERAS = 16
-ROUNDS = 3
 LEGEND = "Ratio: the peer's time over ours. Apart: what 99% of samples are within, in 8-bit steps."
 
 Work = Callable[[Path], Any]
@@ -41,6 +40,8 @@ class Contest:
         self.short = self.clips / "short.mp4"
         self.threads = 1 if engines == "1" else min(14, len(os.sched_getaffinity(0)))
         self.suffix, self.note = (".one", ", one engine") if engines == "1" else ("", "")
+        # One engine is slow, and its pace does not vary.
+        self.rounds = 1 if engines == "1" else 3
         os.environ["GPUFRAME_NVDEC_ENGINES"] = engines
         self.ours = Ours(device)
 
@@ -63,7 +64,7 @@ class Contest:
             return (time.perf_counter() - start) / done
 
         with ThreadPoolExecutor(threads) as pool:
-            return statistics.median([lap() for _ in range(1 + ROUNDS)][1:])
+            return statistics.median([lap() for _ in range(1 + self.rounds)][1:])
 
     def beside(self, ours: Row, peer: str, time_it: Callable[[], float], goal: float) -> Row:
         """A peer that fails costs only its own row."""
@@ -150,33 +151,10 @@ class Contest:
                 raise RuntimeError(str(rig.routes))
             return cores, sum(rig.dropped) - lost
 
-    def mjpeg(self) -> list[Row]:
-        """Decoding a webcam on the GPU would pay if one of these peers were well ahead."""
-        import av
-        from torchcodec.decoders import decode_jpeg
-
-        path = self.scratch / "webcam.avi"
-        with av.open(str(path)) as clip:
-            pictures = [bytes(packet) for packet in clip.demux() if packet.size]
-
-        def by_library(_: Path) -> int:
-            return len([decode_jpeg(picture, device=self.device).shape for picture in pictures])
-
-        # A camera's frames come one at a time, so what counts is the work, and not how well it spreads over cores.
-        start = time.process_time()
-        count = self.ours.decode(path)
-        work = "A webcam's 4:2:2 JPEG on the CPU, and its upload"
-        ours = Row("mjpeg", work, (time.process_time() - start) / count * 1e6)
-        peers: dict[str, Work] = {"NVDEC": PyNvVideoCodec.jpeg, "nvJPEG": by_library}
-        if self.device == "cpu":
-            peers = {"libjpeg": by_library}
-        timers = {name: partial(self.seconds, it, [path], 1) for name, it in peers.items()}
-        return [self.beside(ours, name, timer, 1) for name, timer in timers.items()]
-
 
 # The driver gives each camera's decoder whichever engine it likes, so only files can be held to one.
 OF_FILES = ["order", "files", "clip"]
-PARTS = [*OF_FILES, "cameras", "mjpeg"]
+PARTS = [*OF_FILES, "cameras"]
 
 
 def run(part: str, *arguments: str) -> list[Row]:
@@ -201,7 +179,6 @@ def main() -> int:
     rows: list[Row] = []
     with tempfile.TemporaryDirectory() as scratch:
         repeat(args.clips / "short.mp4", Path(scratch, "minute.mp4"), 6)
-        repeat(args.clips / "webcam.avi", Path(scratch, "webcam.avi"), 20)
         for part in parts:
             settings = str(args.clips), scratch, args.device, "1" * args.one_engine
             rows += worker.run([("video", "run", part, *settings)], cores)

@@ -13,7 +13,6 @@ H264 = {"g": str(GOP), "sc_threshold": "0", "b": "4M", "preset": "veryfast", "co
 CLIPS = {
     "short.mp4": ("libx264", "yuv420p", H264 | {"bf": "2", "b_strategy": "0"}, 300),
     "camera.mkv": ("libx264", "yuv420p", H264 | {"bf": "0"}, GOP),
-    "webcam.avi": ("mjpeg", "yuvj422p", {"b": "40M"}, 15),
 }
 
 

@@ -135,11 +135,3 @@ class PyNvVideoCodec:
     def eight(self, path: Path) -> torch.Tensor:
         decoder = self.open(path)
         return self.tensor(decoder.get_batch_frames_by_index(spread(len(decoder))))
-
-    @staticmethod
-    def jpeg(path: Path) -> int:
-        import PyNvVideoCodec as nvc
-
-        packets = nvc.CreateDemuxer(filename=str(path))
-        decoder = nvc.CreateDecoder(gpuid=0, codec=packets.GetNvCodecId(), usedevicememory=True)
-        return sum(len(decoder.Decode(packet)) for packet in packets)
