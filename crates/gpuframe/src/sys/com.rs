@@ -57,10 +57,3 @@ pub(crate) fn created<T>(
     create(&mut object).of(call)?;
     object.ok_or_else(|| error!(Driver, "{call} gave no object"))
 }
-
-/// An object that Windows lets any thread use, one at a time or with a lock of its own.
-#[derive(Clone)]
-pub(crate) struct Agile<T>(pub T);
-
-// SAFETY: it is put only round Media Foundation's, Direct3D's, DXGI's and the capture API's objects, which are.
-unsafe impl<T> Send for Agile<T> {}

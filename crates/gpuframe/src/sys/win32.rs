@@ -29,3 +29,10 @@ pub(crate) unsafe fn optional<F: Copy>(library: &Library, name: &str, remedy: &s
 pub(crate) fn text(units: &[u16]) -> String {
     String::from_utf16_lossy(units.split(|&unit| unit == 0).next().unwrap_or_default())
 }
+
+/// An object that Windows lets any thread use, one at a time or with a lock of its own.
+#[derive(Clone)]
+pub(crate) struct Agile<T>(pub T);
+
+// SAFETY: it is put only round Media Foundation's, DXGI's and the capture API's objects, which are.
+unsafe impl<T> Send for Agile<T> {}

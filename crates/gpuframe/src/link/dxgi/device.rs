@@ -5,28 +5,31 @@ use std::fmt;
 
 use windows::core::{IUnknown, Interface};
 
-use crate::sys::com::Agile;
-
 /// An `ID3D11Device` or an `ID3D12Device`, from its module's `create_device`. Dropping it releases one reference.
 pub struct OwnedDevice {
     /// The pointer is still that of the device's own interface.
-    device: Agile<IUnknown>,
+    device: IUnknown,
     adapter: String,
 }
 
+// SAFETY: any thread may count the references of either kind of device, and nothing else is done with it here.
+unsafe impl Send for OwnedDevice {}
+// SAFETY: as above.
+unsafe impl Sync for OwnedDevice {}
+
 impl OwnedDevice {
     pub(crate) fn new(device: impl Into<IUnknown>, adapter: String) -> Self {
-        Self { device: Agile(device.into()), adapter }
+        Self { device: device.into(), adapter }
     }
 
     /// The device, with no new reference.
     pub fn as_raw(&self) -> *mut c_void {
-        self.device.0.as_raw()
+        self.device.as_raw()
     }
 
     /// The device, whose reference is now yours to release.
     pub fn into_raw(self) -> *mut c_void {
-        self.device.0.into_raw()
+        self.device.into_raw()
     }
 
     /// The adapter's description.

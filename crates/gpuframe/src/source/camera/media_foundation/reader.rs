@@ -9,7 +9,7 @@ use super::explain;
 use crate::error::{clean_up, error};
 use crate::source::camera::{Camera, CameraMode, Shot, Stopper, mode};
 use crate::source::{SourceOptions, clock};
-use crate::sys::com::Agile;
+use crate::sys::win32::Agile;
 use crate::{Color, Error, Format, FrameDesc, Matrix, Orientation, Range, Result};
 
 const VIDEO: u32 = MF_SOURCE_READER_FIRST_VIDEO_STREAM.0 as u32;

@@ -15,7 +15,8 @@ use crate::error::error;
 use crate::ops::sprite::Sprite;
 use crate::source::clock::{self, Deadline};
 use crate::source::{Captured, SourceOptions};
-use crate::sys::com::{Agile, Called};
+use crate::sys::com::Called;
+use crate::sys::win32::Agile;
 use crate::{Device, Error, Orientation, Result};
 
 /// A wait holds the device's lock, so it is made in steps.

@@ -23,7 +23,7 @@ use super::session::{Arrival, Inbox, Pool, Subject};
 use crate::error::{error, lock};
 use crate::source::SourceOptions;
 use crate::source::screen::{screen_gone, window_closed};
-use crate::sys::com::Agile;
+use crate::sys::win32::Agile;
 use crate::{Device, Error, Result, d3d11};
 
 const POSITION: (i32, i32) = (-1920, 50);

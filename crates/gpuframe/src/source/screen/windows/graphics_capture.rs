@@ -27,8 +27,8 @@ use crate::error::{clean_up, error};
 use crate::source::SourceOptions;
 use crate::source::screen::{screen_gone, window_closed};
 use crate::sys::Library;
-use crate::sys::com::{Agile, Called};
-use crate::sys::win32::{optional, start_com};
+use crate::sys::com::Called;
+use crate::sys::win32::{Agile, optional, start_com};
 use crate::{Device, Error, Result, d3d11};
 
 const REMEDY: &str = "it needs Windows 10 1903 or newer";

@@ -11,7 +11,8 @@ use crate::format::SCRGB_NITS;
 use crate::memory::Contents;
 use crate::source::route;
 use crate::source::screen::Area;
-use crate::sys::com::{Agile, Called, created};
+use crate::sys::com::{Called, created};
+use crate::sys::win32::Agile;
 use crate::{
     Color, Cost, Device, Format, Frame, FrameDesc, Image, LinkOptions, Orientation, Rect, Result,
     Route, Texture, d3d11,

@@ -15,7 +15,7 @@ use super::screen::Output;
 use super::screenshot::Screenshot;
 use crate::source::SourceOptions;
 use crate::source::screen::screen_gone;
-use crate::sys::com::Agile;
+use crate::sys::win32::Agile;
 use crate::{Device, Result};
 
 pub(super) struct NamedOutput {

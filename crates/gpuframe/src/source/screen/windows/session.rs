@@ -10,7 +10,7 @@ use super::mirror::{Mirror, SETTING_AGE, Setting};
 use crate::error::lock;
 use crate::source::clock::Deadline;
 use crate::source::{Backend, Captured, Pick, SourceOptions};
-use crate::sys::com::Agile;
+use crate::sys::win32::Agile;
 use crate::{Device, Error, Orientation, Result, Route};
 
 /// A window can close with no word to us, which is seen between two waits.
