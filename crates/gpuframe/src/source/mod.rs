@@ -68,6 +68,9 @@ trait Backend: Send {
     }
 
     fn route(&self) -> &Route;
+
+    /// Begins to close, with no wait. It is about to be dropped.
+    fn stop(&self) {}
 }
 
 /// The route of frames that reach `device` by `read`.

@@ -128,6 +128,12 @@ impl Backend for Running {
     fn route(&self) -> &Route {
         self.routes.1.get().unwrap_or(&self.routes.0)
     }
+
+    fn stop(&self) {
+        if let Some((_, worker)) = self.ends.get() {
+            worker.patience.stop();
+        }
+    }
 }
 
 struct Worker {

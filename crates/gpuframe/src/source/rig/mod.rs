@@ -92,8 +92,9 @@ impl Rig {
     /// Sets how long a silent source may keep the others waiting: 250 ms unless told. Keep it above a
     /// frame's period.
     #[must_use]
-    pub fn patience(self, patience: Duration) -> Self {
-        Self { patience, ..self }
+    pub fn patience(mut self, patience: Duration) -> Self {
+        self.patience = patience;
+        self
     }
 
     /// The oldest set, waiting up to `timeout` for one. After a timeout, no frame is lost.
@@ -252,8 +253,57 @@ impl Rig {
     }
 }
 
+impl Drop for Rig {
+    /// FFmpeg 9 may take half a second to close a camera, so all begin before any is waited for.
+    fn drop(&mut self) {
+        self.sources().for_each(|source| source.backend.stop());
+    }
+}
+
 impl fmt::Debug for Rig {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Rig({} sources within {:?})", self.members.len(), self.tolerance)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc::{Sender, channel};
+
+    use super::*;
+    use crate::source::clock::Deadline;
+    use crate::source::{Backend, Captured, route};
+    use crate::{Cost, Device, Route};
+
+    struct Witness(Sender<&'static str>, Route);
+
+    impl Backend for Witness {
+        fn take(&mut self, _: Pick, _: Deadline) -> Result<Option<Captured>> {
+            Ok(None)
+        }
+
+        fn route(&self) -> &Route {
+            &self.1
+        }
+
+        fn stop(&self) {
+            self.0.send("stopped").unwrap();
+        }
+    }
+
+    impl Drop for Witness {
+        fn drop(&mut self) {
+            self.0.send("dropped").unwrap();
+        }
+    }
+
+    #[test]
+    fn every_source_begins_to_close_before_any_is_waited_for() {
+        let (events, seen) = channel();
+        let own = || route("a test", &Device::cpu(), Cost::default(), Vec::new());
+        let sources = [(); 2].map(|()| Source::new(Witness(events.clone(), own())));
+        drop(Rig::new(sources, Duration::from_millis(1)).unwrap());
+        let order: Vec<_> = seen.try_iter().collect();
+        assert_eq!(order, ["stopped", "stopped", "dropped", "dropped"]);
     }
 }
