@@ -116,13 +116,24 @@ fn spread() -> Vec<(String, String, Case)> {
     cases
 }
 
-/// The bytes of the source rows that have any weight when `height` is resized to `rows`.
-pub fn sampled_bytes(format: Format, (width, height): (u32, u32), rows: u32) -> usize {
+/// The bytes of the source rows that have any weight when `height` is resized to `rows` by the bilinear filter.
+pub fn sampled_bytes(format: Format, size: (u32, u32), rows: u32) -> usize {
+    sampled_by(Filter::Bilinear, format, size, rows)
+}
+
+/// The same for a filter that is nearest or bilinear.
+pub fn sampled_by(filter: Filter, format: Format, (width, height): (u32, u32), rows: u32) -> usize {
     let taps = |at: f64, limit: usize| {
         [at.floor(), at.ceil()].map(|row| (row.max(0.0) as usize).min(limit - 1))
     };
-    let centre = |row: u32| (f64::from(row) + 0.5) * f64::from(height) / f64::from(rows) - 0.5;
-    let luma: BTreeSet<_> = (0..rows).flat_map(|row| taps(centre(row), height as usize)).collect();
+    let centre = |row: u32| {
+        let at = (f64::from(row) + 0.5) * f64::from(height) / f64::from(rows) - 0.5;
+        if filter == Filter::Nearest { at.round() } else { at }
+    };
+    // A mosaic's pixel is made of three rows.
+    let reach = f64::from(u8::from(format.is_bayer()));
+    let own = |row| [-reach, 0.0, reach].map(|by| taps(centre(row) + by, height as usize));
+    let luma: BTreeSet<_> = (0..rows).flat_map(own).flatten().collect();
     let plane = |plane| match format.plane_size(plane, width, height) {
         (bytes, rows) if rows == height as usize => bytes * luma.len(),
         (bytes, rows) => {

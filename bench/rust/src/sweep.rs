@@ -9,7 +9,7 @@ use gpuframe_cli::bench::driver::Driver;
 use gpuframe_cli::bench::report::Report;
 use gpuframe_cli::bench::timing::{median, time};
 
-use super::batch::{copy_bandwidth, sampled_bytes};
+use super::batch::{copy_bandwidth, sampled_by};
 use super::frames::{Frames, Kind, Storage};
 
 type Size = (u32, u32);
@@ -59,13 +59,16 @@ impl Source {
     }
 
     /// The bytes that have any weight when it is resized to this many rows by a narrow filter.
-    fn bytes(self, size: Size, rows: u32) -> usize {
+    fn bytes(self, filter: Filter, size: Size, rows: u32) -> usize {
         match self {
-            Memory(format) if format.is_bayer() => sampled_bytes(format, size, 2 * rows),
-            Memory(format) | Array(format) => sampled_bytes(format, size, rows),
-            Hdr => sampled_bytes(Format::P010, size, rows),
-            Self::Tensor => 3 * sampled_bytes(Format::Gray16, size, rows),
+            Memory(format) | Array(format) => sampled_by(filter, format, size, rows),
+            Hdr => sampled_by(filter, Format::P010, size, rows),
+            Self::Tensor => 3 * sampled_by(filter, Format::Gray16, size, rows),
         }
+    }
+
+    fn all_bytes(self, size: Size) -> usize {
+        self.bytes(Filter::Nearest, size, size.1)
     }
 }
 
@@ -99,11 +102,9 @@ struct Geometry {
 impl Geometry {
     fn read_bytes(&self, source: Source) -> usize {
         let rows = if self.is_turned { self.output.0 } else { self.output.1 };
-        let whole = source.bytes(self.part, self.part.1);
         match self.filter {
-            Filter::Nearest => whole.min(whole * rows as usize / self.part.1 as usize),
-            Filter::Bilinear => source.bytes(self.part, rows),
-            _ => whole,
+            Filter::Nearest | Filter::Bilinear => source.bytes(self.filter, self.part, rows),
+            _ => source.all_bytes(self.part),
         }
     }
 
@@ -248,7 +249,7 @@ impl<'a> Sweep<'a> {
         let convert = Convert::new(ImageSpec::new().filter(geometry.filter))?;
         let back = Convert::new(TensorSpec::new().f16().filter(geometry.filter))?;
         let frames = pictures.frames();
-        let bytes = geometry.read_bytes(source) + target.bytes(geometry.output, geometry.output.1);
+        let bytes = geometry.read_bytes(source) + target.all_bytes(geometry.output);
         let key =
             format!("to-{}.{}.{}.{}", target.name(), geometry.name, geometry.filter, source.name());
         self.add(key, bytes, |turn| {
