@@ -40,11 +40,12 @@ impl Kernel {
         items: usize,
         resources: &mut dyn Resources,
     ) -> Checked<()> {
-        let Parameters { mut target, job, source_step, jobs: list, tables, family, .. } =
+        let Parameters { mut target, job, source_step, jobs: list, tables, family, moves, .. } =
             bytemuck::pod_read_unaligned(parameters);
         let family = [Family::Point, Family::Linear, Family::Table][family as usize];
-        let mut jobs: Vec<_> =
-            (0..items as i64).map(|item| job.shifted(item * source_step)).collect();
+        let own =
+            |item: usize| job.shifted(item as i64 * source_step).moved(moves[item % moves.len()]);
+        let mut jobs: Vec<_> = (0..items).map(own).collect();
         if list != 0 {
             // SAFETY: the caller's promise.
             unsafe { fetch(resources, list, bytemuck::cast_slice_mut(&mut jobs))? };

@@ -3,7 +3,7 @@
 //! `cuda/job.cuh` has the same structs. Indices run along the picture's x and y: a quarter turn
 //! has exchanged the steps, so that only arrays and packed samples, which have none, need to know of it.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, Zeroable, bytes_of};
 
 /// How one sample is stored.
 pub(super) mod sample {
@@ -127,7 +127,7 @@ pub(super) struct Job {
     pub curve: u8,
     /// The fastest `cuda::Reader` that can read it.
     pub reader: u8,
-    /// Only the general reader uses it, so the others do not load it.
+    /// Only a curve uses it, so kernels that apply none do not load it.
     pub correction: [[f32; 4]; 3],
 }
 
@@ -176,7 +176,7 @@ pub(super) struct Target {
 #[repr(C)]
 pub(super) struct Parameters {
     pub target: Target,
-    /// The job of every item, when `jobs` is 0.
+    /// The first item's job, when `jobs` is 0. The others differ only in their addresses.
     pub job: Job,
     /// The bytes from one item's source to the next, with that job.
     pub source_step: i64,
@@ -188,7 +188,28 @@ pub(super) struct Parameters {
     pub part_width: u32,
     /// A `Family`, for the kernels that serve several.
     pub family: u32,
-    pub spare: u32,
+    /// The parts in which a relay's first launch leaves each sum, for its second to add up. Else 1.
+    pub slices: u32,
+    /// With that job too, what `Job::moved` takes for each of the first items.
+    pub moves: [[i64; 2]; 32],
+}
+
+impl Parameters {
+    /// Takes these jobs in, if they are few and differ only in where their pixels are. That spares the GPU a copy
+    /// before the launch.
+    pub fn hold(&mut self, jobs: &[Job]) -> bool {
+        let first = &jobs[0];
+        let from_first = |job: &Job| {
+            [0, 1].map(|c| job.channels[c].base.wrapping_sub(first.channels[c].base) as i64)
+        };
+        let is_alike = |job: &Job| bytes_of(&first.moved(from_first(job))) == bytes_of(job);
+        if jobs.len() > self.moves.len() || !jobs[1..].iter().all(is_alike) {
+            return false;
+        }
+        self.job = *first;
+        self.moves.iter_mut().zip(jobs).for_each(|(bytes, job)| *bytes = from_first(job));
+        true
+    }
 }
 
 const _: () = assert!(size_of::<Job>() == 304 && size_of::<Target>() == 224);
@@ -207,9 +228,33 @@ impl Job {
     }
 
     /// The same, for a source in memory that lies `bytes` further on.
-    pub fn shifted(mut self, bytes: i64) -> Self {
-        self.channels.iter_mut().for_each(|it| it.base = it.base.wrapping_add_signed(bytes));
+    pub fn shifted(self, bytes: i64) -> Self {
+        self.moved([bytes; 2])
+    }
+
+    /// As `shifted`, where chroma goes by the second number.
+    pub fn moved(mut self, [own, chroma]: [i64; 2]) -> Self {
+        for (channel, bytes) in self.channels.iter_mut().zip([own, chroma, chroma, own]) {
+            channel.base = channel.base.wrapping_add_signed(bytes);
+        }
         self
+    }
+
+    /// The same conversion, with its x and its y exchanged.
+    pub fn exchanged(mut self) -> Self {
+        self.axes.reverse();
+        self.flags ^= flag::EXCHANGED as u8;
+        if self.has_steps() {
+            self.channels.iter_mut().for_each(|channel| channel.step.reverse());
+        } else {
+            self.flags ^= flag::TRANSPOSED as u8;
+        }
+        self
+    }
+
+    /// Whether a sample is found by a step along each axis, and not by its stored column and row.
+    pub fn has_steps(&self) -> bool {
+        !self.has(flag::ARRAY) && u32::from(self.sample) != sample::PACKED
     }
 
     pub fn is_weighed(&self) -> bool {

@@ -46,7 +46,7 @@ pub(crate) fn codes_of(frame: &crate::Frame) -> Option<(u32, u32)> {
 /// A reusable conversion to images (with an [`ImageSpec`]) or tensors (with a [`TensorSpec`]).
 ///
 /// Each run is one launch that reads the frames where they are, and the host does not wait for
-/// it. (Only a YUV target with a filter other than `bilinear` can take two.) It runs on the
+/// it. (A tiny output, or a YUV one by a filter other than `bilinear`, can take more.) It runs on the
 /// stream given to [`on`](Self::on), else on the target's or a frame's if that was given one, else
 /// where the last frame of the same texture or source was used, else on the device's own.
 ///

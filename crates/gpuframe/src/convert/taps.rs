@@ -67,11 +67,16 @@ pub(super) fn overshoots(axis: &Axis) -> bool {
     axis.kernel == Kernel::Cubic as u32
 }
 
-/// How many neighbouring outputs surely draw on at most `sources` neighbouring pixels, by a filter
-/// that does not overshoot.
-pub(super) fn outputs_within(axis: &Axis, sources: u32) -> u32 {
+/// No output has more taps than this.
+pub(super) fn most_taps(axis: &Axis) -> u32 {
     let (from, to) = (axis.length as u32, axis.count as u32);
-    let taps = (2 * from).div_ceil(to).max(2) + 1;
+    let reach = if overshoots(axis) { 4 } else { 2 };
+    if picks(axis) { 1 } else { ((reach * from / to).max(reach) + 1).min(from) }
+}
+
+/// How many neighbouring outputs surely draw on at most `sources` neighbouring pixels.
+pub(super) fn outputs_within(axis: &Axis, sources: u32) -> u32 {
+    let (from, to, taps) = (axis.length as u32, axis.count as u32, most_taps(axis));
     sources.checked_sub(taps + 1).map_or(0, |between| between * to / from + 1)
 }
 
@@ -249,12 +254,13 @@ mod tests {
         for _ in 0..300 {
             let length = rng.i32(1..2000);
             let count = if rng.bool() { rng.i32(1..60) } else { rng.i32(1..2500) };
-            for kernel in [Kernel::Nearest, Kernel::Area, Kernel::AreaGrowing, Kernel::Triangle] {
+            for kernel in KERNELS {
                 let axis = Axis { length, count, kernel: kernel as u32, ..Axis::default() };
                 let mut table = Vec::new();
                 let outputs = outputs_within(&axis, 249);
                 build(&axis, &mut table);
-                assert!(outputs > 0 || length > 100 * count, "{axis:?}");
+                assert!(outputs > 0 || length > 50 * count, "{axis:?}");
+                assert!(table[0] <= most_taps(&axis), "{axis:?}");
                 let firsts = &table[1..=count as usize];
                 for window in firsts.windows(outputs.clamp(1, count as u32) as usize) {
                     let span = window[window.len() - 1] + table[0] - window[0];

@@ -9,8 +9,9 @@ use super::sprite::{Ink, Sprite};
 use crate::device::cuda::sys::ArrayDesc;
 use crate::device::cuda::{Allocation, OwnedArray};
 use crate::{
-    ArrayImage, Channels, Convert, DType, Device, Filter, Format, Frame, FrameDesc, FrameMut,
-    Image, ImageSpec, Result, Stream, Tensor, TensorSpec, Warp,
+    ArrayImage, Batch, Channels, Convert, DType, Device, Filter, Format, Frame, FrameDesc,
+    FrameMut, Image, ImageSpec, Layout, Result, Rotation, Stream, Tensor, TensorSpec,
+    TransferFunction, Warp,
 };
 
 const SIZES: [(u32, u32); 6] = [(1, 1), (2, 3), (8, 2), (9, 15), (45, 37), (408, 6)];
@@ -37,8 +38,11 @@ impl Placed {
     fn new(device: &Device, (format, storage): (Format, Storage), size: (u32, u32)) -> Self {
         let gpu = device.gpu().unwrap();
         let stream = device.stream().clone();
-        // A mosaic is only read, so its noise is written as grey.
-        let written = if format.is_bayer() { Format::Gray8 } else { format };
+        // Mosaics and packed samples are only read, so their noise is written as grey bytes.
+        let is_only_read = format.is_bayer() || format.is_packed();
+        let (width, bytes) = (size.0, format.plane_size(0, size.0, size.1).0 as u32);
+        let (written, size) =
+            if is_only_read { (Format::Gray8, (bytes, size.1)) } else { (format, size) };
         let mut desc = FrameDesc::new(written, size.0, size.1);
         let planes = if storage == Storage::Arrays { format.plane_count() } else { 0 };
         let array = |plane| {
@@ -50,7 +54,7 @@ impl Placed {
         let arrays: Vec<_> = (0..planes).map(array).collect();
         let raw: Vec<_> = arrays.iter().map(|array| array.view.array as _).collect();
         if storage == Storage::Aligned {
-            desc = desc.pitch(format.plane_size(0, size.0, size.1).0.next_multiple_of(16));
+            desc = desc.pitch((bytes as usize).next_multiple_of(32));
         }
         let allocate = || Allocation::device(gpu, desc.buffer_len().unwrap()).unwrap();
         // SAFETY: the arrays are kept beside it.
@@ -62,7 +66,7 @@ impl Placed {
         fastrand::Rng::with_seed(noise.len() as u64).fill(&mut noise);
         let noise = Frame::from_host(&noise, FrameDesc::new(Format::Rgba8, size.0, size.1));
         placed.frame_mut().copy_from(&device.upload(&noise.unwrap()).unwrap().frame()).unwrap();
-        placed.desc.format = format;
+        (placed.desc.format, placed.desc.width) = (format, width);
         placed
     }
 
@@ -102,18 +106,64 @@ fn outputs((width, height): (u32, u32)) -> [(u32, u32); 5] {
     [30, 10, 19, 50, 0].map(|part| ((width * part / 30).max(1), (height * part / 30).max(1)))
 }
 
-fn to_tensors(sources: &[Placed], size: (u32, u32)) {
+fn assert_close(what: String, [ours, wanted]: [Result<Tensor>; 2]) {
+    let [ours, wanted] = [ours, wanted].map(|made| made.unwrap().to_vec::<f32>().unwrap());
+    assert!(ours.iter().zip(wanted).all(|(a, b)| (a - b).abs() < 2e-4), "{what}");
+}
+
+fn to_tensors_by(sources: &[Placed], specs: impl IntoIterator<Item = TensorSpec>) {
     let all_on_cpu: Vec<_> = sources.iter().map(Placed::on_host).collect();
     let ours: Vec<_> = sources.iter().map(Placed::frame).collect();
     let all_on_cpu: Vec<_> = all_on_cpu.iter().map(Image::frame).collect();
-    for (filter, (width, height)) in FILTERS.iter().flat_map(|it| outputs(size).map(|to| (it, to)))
-    {
-        let spec = TensorSpec::stretch(width, height).filter(*filter).channels(Channels::Rgba);
+    for spec in specs {
+        let what = format!("{ours:?} by {spec:?}");
         let convert = Convert::new(spec).unwrap();
-        let values = |frames: &[Frame]| convert.run(frames).unwrap().to_vec::<f32>().unwrap();
-        let is_close =
-            values(&ours).iter().zip(values(&all_on_cpu)).all(|(a, b)| (a - b).abs() < 2e-4);
-        assert!(is_close, "{ours:?} to {width}x{height}, {filter}");
+        assert_close(what, [&ours, &all_on_cpu].map(|frames| convert.run(frames)));
+    }
+}
+
+fn stretch((width, height): (u32, u32), filter: Filter) -> TensorSpec {
+    TensorSpec::stretch(width, height).filter(filter)
+}
+
+fn to_tensors(sources: &[Placed], size: (u32, u32)) {
+    let specs = FILTERS.iter().flat_map(|&filter| outputs(size).map(|to| stretch(to, filter)));
+    to_tensors_by(sources, specs.map(|spec| spec.channels(Channels::Rgba)));
+}
+
+/// The kernels that have a reader for each layout of a row, and those of grey and of HDR.
+fn along_rows(device: &Device, size: (u32, u32)) {
+    use Format::*;
+    let [same, _, uneven, more, _] = outputs(size);
+    let deep = [Gray16, Rgba16f, Rgba32f, P010, I010, Rggb16, Gray12p, Rggb10Mipi];
+    let in_memory = [Gray8, Bgra8, Nv12, I420, Yuyv, Rggb8].into_iter().chain(deep);
+    let in_memory = in_memory.map(|format| (format, Storage::Aligned));
+    for kind in in_memory.chain([Bgra8, Nv12].map(|format| (format, Storage::Arrays))) {
+        let turned = TensorSpec::new().rotate(Rotation::Cw270);
+        let mut specs = vec![stretch(uneven, Filter::Bicubic), turned];
+        if kind.0 == Rgba16f {
+            specs.push(stretch(uneven, Filter::Bicubic).channels(Channels::Rgba));
+        } else if kind.0 == Gray12p {
+            specs.extend([same, uneven, more].map(|to| stretch(to, Filter::Bilinear)));
+            specs.push(stretch(more, Filter::Bicubic));
+            specs.push(stretch(uneven, Filter::Bilinear).rotate(Rotation::Cw90));
+        }
+        to_tensors_by(&[Placed::new(device, kind, size)], specs);
+    }
+    for transfer in [TransferFunction::Pq, TransferFunction::Hlg] {
+        let mut source = Placed::new(device, (P010, Storage::Tight), size);
+        source.desc.color.transfer = transfer;
+        to_tensors_by(&[source], [same, uneven].map(|to| stretch(to, Filter::Bilinear)));
+    }
+    let source = Placed::new(device, (Rgb8, Storage::Tight), size);
+    let (on_cpu, convert) =
+        (source.on_host(), Convert::new(stretch(uneven, Filter::Area)).unwrap());
+    for dtype in [DType::F16, DType::F32] {
+        let shrunk = [source.frame(), on_cpu.frame()].map(|frame| {
+            let stored = frame.to_tensor(&TensorSpec::new().dtype(dtype).layout(Layout::Hwc))?;
+            convert.run_batch(&Batch::from_tensor(&stored.view(), Layout::Hwc, Channels::Rgb)?)
+        });
+        assert_close(format!("interleaved {dtype}"), shrunk);
     }
 }
 
@@ -207,6 +257,11 @@ fn every_kernel_runs_from_one_pixel_up() {
             operations(&mut Placed::new(device, kind, size));
         }
     }
+    [(4, 3), (38, 5)].into_iter().for_each(|size| along_rows(device, size));
+    // Only so long a row is filtered in slices, by two launches.
+    to_tensors_by(&[Placed::new(device, (Rgb8, Tight), (1300, 3))], [stretch((2, 1), FILTERS[2])]);
+    let texture = Placed::new(device, (Bgra8, Arrays), SIZES[3]);
+    to_frames(device, &texture, (Bgra8, Arrays), SIZES[3]);
     let operations = super::job::MODULES.iter().map(|(_, module)| module);
     let all: Vec<_> = crate::convert::all_modules().chain(operations).collect();
     let missed: Vec<_> = all.iter().filter(|it| !it.has_run()).map(|it| it.name).collect();

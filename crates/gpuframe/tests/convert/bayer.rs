@@ -40,6 +40,8 @@ fn a_mosaic_goes_through_every_step_as_its_colours_would() {
     let formats = [Rggb8, Grbg8, Gbrg8, Bggr8, Rggb16, Grbg16, Gbrg16, Bggr16];
     for_seeds(240, |device, rng, seed| {
         let (format, width, height) = (nth(&formats, seed), rng.u32(3..70), rng.u32(3..50));
+        // A GPU reads whole pairs of columns in its own way.
+        let width = if rng.bool() { width.next_multiple_of(pick(rng, &[2, 16])) } else { width };
         let (x, y) = (rng.u32(0..width - 2), rng.u32(0..height - 2));
         let visible = Rect::new(x, y, rng.u32(3..=width - x), rng.u32(3..=height - y));
         let mut desc =

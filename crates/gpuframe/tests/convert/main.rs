@@ -27,6 +27,7 @@ mod ops;
 mod packed;
 mod passes;
 mod rows;
+mod scans;
 mod sensors;
 mod tags;
 mod tensors;

@@ -65,8 +65,10 @@ fn they_go_through_every_step_as_their_codes_in_words_would() {
     let formats: Vec<_> =
         Format::ALL.iter().copied().filter(is_sensors).filter(has_few_bits).collect();
     assert_eq!(formats.len(), 35);
-    for_seeds(4 * formats.len(), |device, rng, seed| {
+    for_seeds(8 * formats.len(), |device, rng, seed| {
         let (format, width, height) = (nth(&formats, seed), rng.u32(5..40), rng.u32(5..30));
+        // A GPU reads aligned rows in its own way.
+        let width = if rng.u8(..3) == 0 { 32 } else { width };
         let (name, bits) = (format.name(), format.name()[4..6].parse::<u8>().unwrap());
         let codes: Vec<_> = (0..width * height).map(|_| rng.u16(..1 << bits)).collect();
         let rows: Vec<_> = codes.chunks(width as usize).map(|row| pack(name, bits, row)).collect();

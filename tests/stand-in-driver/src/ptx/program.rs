@@ -69,7 +69,9 @@ struct Lowering<'a> {
 
 impl Program {
     pub fn new(text: &str) -> Parsed<Self> {
-        let module = syntax::parse(text)?;
+        // A hint to the cache, whose colons would be taken for a label's.
+        let text = text.replace(".L2::256B", "");
+        let module = syntax::parse(&text)?;
         let mut lowering = Lowering::default();
         lowering.constant(0);
         for name in SPECIAL {

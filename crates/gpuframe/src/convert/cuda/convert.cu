@@ -11,19 +11,27 @@
 #define IS_FLOATS(reader) PASTED(FLOATS_, reader)
 #define TEXTURE_Texture 1
 #define IS_TEXTURE(reader) PASTED(TEXTURE_, reader)
-#define YUV_Nv12 1
-#define YUV_Yuv 1
-#define IS_YUV(reader) PASTED(YUV_, reader)
+#define HDR_Pq 1
+#define HDR_Hlg 1
+#define IS_HDR(reader) PASTED(HDR_, reader)
+// These have an `expect`.
+#define EXPECTS_Nv12 1
+#define EXPECTS_Yuv 1
+#define EXPECTS_Gray 1
+#define EXPECTS(reader) PASTED(EXPECTS_, reader)
 
 // Measured: the other kernels are no quicker for what this turns on, and some are slower.
-#if defined(FAMILY_ACROSS) || (IS_YUV(READER) && !defined(FAMILY_GROW))
+#if EXPECTS(READER) && !defined(FAMILY_GROW)
 #define SHORT_OF_REGISTERS
+#endif
+
+#if defined(FAMILY_GROW) && !IS_FLOATS(READER)
+#define STAGES
+#define GENERAL
 #endif
 
 #if defined(STORE_IDS)
 #include "ids.cuh"
-#elif defined(FAMILY_ACROSS)
-#include "across.cuh"
 #elif defined(FAMILY_DOWN) && IS_NV12(READER)
 #include "down_nv12.cuh"
 #elif defined(FAMILY_DOWN)
@@ -35,16 +43,12 @@
 // The blocks that are to share a multiprocessor, where the compiler's own choice is slower.
 #if defined(FAMILY_DOWN) && IS_NV12(READER)
 #define BOUNDS __launch_bounds__(PAIR * LANES, 8)
-#elif defined(FAMILY_ACROSS)
-#define BOUNDS __launch_bounds__(STRIP_WIDTH, 5)
 #elif defined(FAMILY_DOWN)
 #define BOUNDS __launch_bounds__(STRIP_WIDTH, 6)
 #elif defined(FAMILY_GROW) && defined(STORE_SURFACE)
 #define BOUNDS __launch_bounds__(STRIP_WIDTH, 7)
-#elif defined(FAMILY_GROW) && IS_FLOATS(READER)
-#define BOUNDS __launch_bounds__(STRIP_WIDTH, 8)
 #elif defined(FAMILY_GROW)
-#define BOUNDS __launch_bounds__(STRIP_WIDTH, 10)
+#define BOUNDS __launch_bounds__(STRIP_WIDTH, 8)
 #elif defined(STORE_YUV420)
 #define BOUNDS
 #elif defined(FAMILY_POINT) && IS_NV12(READER)
@@ -55,7 +59,7 @@
 #define BOUNDS
 #endif
 
-#ifdef STORE_IDS
+#if defined(STORE_IDS) || defined(STAGES) || IS_HDR(READER)
 #define CORRECTS true
 #else
 #define CORRECTS false

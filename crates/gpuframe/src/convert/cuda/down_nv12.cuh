@@ -3,7 +3,7 @@
 // Colours are clamped before they are filtered, so every source pixel becomes RGB first, once.
 #pragma once
 #include "row_scan.cuh"
-#include "run.cuh"
+#include "nv12_run.cuh"
 
 // HELD rows are filtered along x together. tuned.rs launches blocks of PAIR warps.
 enum { LIVE = 2, HELD = 2, PAIR = 2, FAR = 4 };

@@ -1,7 +1,5 @@
-// What the kernels that take every reader share: `tile.cu` and `scan.cu`.
+// What the kernels that take every reader and every curve share: tiles and stages. They define GENERAL first.
 #pragma once
-#define SHORT_OF_REGISTERS
-#define GENERAL
 #include "layout.cuh"
 #include "read_any.cuh"
 #include "read_deep.cuh"
@@ -11,9 +9,6 @@ INLINE int warp() { return threadIdx.x / LANES; }
 
 // Whether the curve is still to be applied to what the reader gives.
 INLINE bool needs_curve() { return !FINISHES_LAST<READER> && job.curve != NO_CURVE; }
-
-// One copy, as for `general::pixel`.
-__device__ __noinline__ float4 curved(float4 p) { return for_filters(p); }
 
 // Where pairs of pixels begin, if they are to cover the job's x from `start`. Centre-sited chroma lies round an
 // odd stored column and the next, and a pair must share theirs.
@@ -43,24 +38,4 @@ template <int N> INLINE void pad(const Target& target, float4 (&pixels)[N], int 
         const float4 p = pixels[n], other = padding(target);
         pixels[n] = {is_content ? p.x : other.x, is_content ? p.y : other.y, is_content ? p.z : other.z, is_content ? p.w : other.w};
     }
-}
-
-// Loads the block's job with its x along stored rows, and says whether that exchanged its axes. paths.rs has the
-// same test.
-INLINE bool load_straight_job(const Parameters& parameters) {
-    constexpr int AXIS = sizeof(Axis) / 4, CHANNELS = sizeof(Job::channels) / 4;
-    load_job(parameters, blockIdx.z, true);
-    __syncthreads();
-    const bool has_steps = !(job.flags & ARRAY) && job.sample != PACKED;
-    const bool is_turned = has_steps ? abs(job.channels[0].step[0]) > abs(job.channels[0].step[1]) : job.flags & TRANSPOSED;
-    if (!is_turned) return false;
-    u32* const words = reinterpret_cast<u32*>(&job);
-    const int own = threadIdx.x;
-    const bool is_step = own < CHANNELS && own % 4 >= 2 && has_steps, is_axis = own >= CHANNELS && own < CHANNELS + 2 * AXIS;
-    const u32 other = words[is_step ? own ^ 1 : is_axis ? CHANNELS + (own - CHANNELS + AXIS) % (2 * AXIS) : 0];
-    __syncthreads();
-    if (is_step || is_axis) words[own] = other;
-    if (own == 0) job.flags &= ~TRANSPOSED;
-    __syncthreads();
-    return true;
 }

@@ -3,10 +3,10 @@
 #include "job.cuh"
 #include "write.cuh"
 
-// tuned.rs launches with these numbers.
+// tuned.rs and tiles.rs launch with these numbers.
 enum { LANES = 32, WARPS = 8, STRIP_WIDTH = 128, MAX_STRIP_HEIGHT = 32, SHORT_STRIP_HEIGHT = 8 };
 
-#if defined(FAMILY_GROW) && !defined(STORE_SURFACE)
+#if defined(FAMILY_GROW) && !defined(STORE_SURFACE) && !defined(STAGES)
 // It loads little, so more threads serve it better than more loads in flight.
 enum { ROWS = 2 };
 #else
@@ -50,4 +50,16 @@ struct Table {
     INLINE int first(int index) const { return word(1 + index); }
     INLINE const float* weights(int index, int tap) const { return reinterpret_cast<const float*>(address) + (1 + (tap + 1) * count + index); }
     INLINE float weight(int index, int tap) const { return __ldg(weights(index, tap)); }
+
+    // For any tap, with no branch.
+    INLINE float weight_or_0(int index, int tap) const {
+        const float loaded = weight(index, min((u32)tap, taps - 1));
+        return (u32)tap < (u32)taps ? loaded : 0.0f;
+    }
 };
+
+// A stored index. The nearest filter has a table only where Pillow's rounding decides between two pixels.
+INLINE int nearest(const Parameters& parameters, const Axis& axis, int output) {
+    if (parameters.family == Family::Point) return stored(axis, position(axis, output) >> 32);
+    return stored(axis, Table(parameters.tables, axis).first(content_index(axis, output)));
+}

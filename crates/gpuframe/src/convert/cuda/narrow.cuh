@@ -43,12 +43,6 @@ struct Column {
     }
 };
 
-// The nearest filter has a table only where Pillow's rounding decides between two pixels.
-INLINE int nearest(const Parameters& parameters, const Axis& axis, int output) {
-    if (parameters.family == Family::Point) return stored(axis, position(axis, output) >> 32);
-    return stored(axis, Table(parameters.tables, axis).first(content_index(axis, output)));
-}
-
 INLINE void make_points(const Parameters& parameters, const Column& own) {
     __shared__ READER::Row rows[TILE_WIDTH];
     if (threadIdx.x < TILE_WIDTH) rows[threadIdx.x] = READER::row(nearest(parameters, job.axes[1], own.top + threadIdx.x));
@@ -75,24 +69,24 @@ struct Curved : READER {
     INLINE float4 finish(float4 p) const { return from_filters(p); }
 };
 
-template <class R> INLINE const typename Sampler<R>::Line* find_lines(int top, bool are_kept) {
+template <class R> INLINE const typename Sampler<R>::Line* find_lines(const Parameters& parameters, int top, bool are_kept) {
     __shared__ typename Sampler<R>::Line lines[TILE_WIDTH];
-    if (threadIdx.x < TILE_WIDTH) lines[threadIdx.x] = Sampler<R>::line(top + threadIdx.x, are_kept);
+    if (threadIdx.x < TILE_WIDTH) lines[threadIdx.x] = Sampler<R>::line(parameters, top + threadIdx.x, are_kept);
     __syncthreads();
     return lines;
 }
 
 // Where loading is the work, the loads of two pixels are in flight together.
-INLINE void blend_pairs(const Target& target, const Column& own) {
-    const Sampler<READER> sampler(own.u);
-    const auto* lines = find_lines<READER>(own.top, false);
-    own.make<2>(target, [&](int row) { return sampler.at(lines[row]); }, [](float4(&)[2]) {});
+INLINE void blend_pairs(const Parameters& parameters, const Column& own) {
+    const Sampler<READER> sampler(parameters, own.u);
+    const auto* lines = find_lines<READER>(parameters, own.top, false);
+    own.make<2>(parameters.target, [&](int row) { return sampler.at(lines[row]); }, [](float4(&)[2]) {});
 }
 
 // Where decoding is the work, or y grows, a source row serves every output row that it can.
-INLINE void blend_held_rows(const Target& target, const Column& own) {
-    const Sampler<Curved> sampler(own.u);
-    const auto* lines = find_lines<Curved>(own.top, true);
+INLINE void blend_held_rows(const Parameters& parameters, const Column& own) {
+    const Sampler<Curved> sampler(parameters, own.u);
+    const auto* lines = find_lines<Curved>(parameters, own.top, true);
     int held = -2;
     float4 upper = {}, lower = {};
     auto pixel = [&](int row) {
@@ -102,7 +96,7 @@ INLINE void blend_held_rows(const Target& target, const Column& own) {
         held = line.index;
         return sampler.reader.finish(sampler.blend(upper, lower, line.share));
     };
-    own.make<1>(target, pixel, [](float4(&)[1]) {});
+    own.make<1>(parameters.target, pixel, [](float4(&)[1]) {});
 }
 
 INLINE void run(const Parameters& parameters, bool is_turned) {
@@ -112,9 +106,9 @@ INLINE void run(const Parameters& parameters, bool is_turned) {
     if (parameters.family != Family::Linear) {
         make_points(parameters, own);
     } else if (FINISHES_LAST<READER> || needs_curve() || job.axes[1].count > job.axes[1].length) {
-        blend_held_rows(target, own);
+        blend_held_rows(parameters, own);
     } else {
-        blend_pairs(target, own);
+        blend_pairs(parameters, own);
     }
     __syncthreads();
     put_tile<TILE_WIDTH>(target, x, y, target.flags & YUV ? 1 : target.count);

@@ -27,11 +27,16 @@ pub(in crate::convert) enum Reader {
     Yuv16,
     /// A mosaic of 8 or 16 bits in memory.
     Bayer,
+    /// Grey in memory, as bytes or packed.
+    Gray,
+    /// As `Yuv16`, where it is HDR on its way to SDR.
+    Pq,
+    Hlg,
 }
 
 impl Reader {
     /// The reader of the job's storage, whatever is to be done with its pixels.
-    fn of_storage(job: &Job) -> Self {
+    pub(super) fn of_storage(job: &Job) -> Self {
         let [luma, u, v, _] = job.channels;
         let fills_texels = |c: Channel| c.step[0] == 1 << (c.step[1] >> 8);
         let along_rows = luma.step[usize::from(is_turned(job))];
@@ -56,7 +61,7 @@ impl Reader {
         }
     }
 
-    /// For the kernels that are not a tile's, which apply no curve and do not turn the job.
+    /// For the kernels that apply no curve and do not turn the job.
     pub fn fastest_for(job: &Job) -> Self {
         Self::plain(job, false)
     }
@@ -75,11 +80,24 @@ impl Reader {
         }
     }
 
+    /// For strips into RGB, which have a few more readers than `fastest_for` gives.
+    pub(super) fn for_strips(job: &Job) -> Self {
+        let is_deep_yuv = || Self::plain(&Job { curve: 0, ..*job }, false) == Self::Yuv16;
+        match u32::from(job.curve) ^ (curve::ROLLED | curve::TO_SRGB) {
+            curve::FROM_PQ if is_deep_yuv() => Self::Pq,
+            curve::FROM_HLG if is_deep_yuv() => Self::Hlg,
+            _ if u32::from(job.curve) == curve::NONE && is_gray(job) => Self::Gray,
+            _ => Self::fastest_for(job),
+        }
+    }
+
     /// For a general kernel: the quickest that reads all these jobs.
     pub(super) fn shared_by(jobs: &[Job], family: Family) -> Self {
         let readers = jobs.iter().map(|job| Self::general(job, family));
+        let all_bytes = || jobs.iter().all(|job| u32::from(job.sample) == sample::U8);
         let shared = readers.reduce(|a, b| match (a, b) {
             _ if a == b => a,
+            (Self::Gray, Self::Bytes) | (Self::Bytes, Self::Gray) if all_bytes() => Self::Bytes,
             (Self::Nv12, Self::Yuv) | (Self::Yuv, Self::Nv12) => Self::Yuv,
             _ => Self::Any,
         });
@@ -90,7 +108,11 @@ impl Reader {
         // The linear filter takes any two neighbours as a pair, which centre-sited chroma does not suit.
         let along_rows = &job.axes[usize::from(is_turned(job))];
         let splits_pairs = family == Family::Linear && along_rows.chroma_offset < 0;
-        if splits_pairs { Self::Any } else { Self::of_storage(job) }
+        match splits_pairs {
+            true => Self::Any,
+            false if is_gray(job) && (family != Family::Table || !job.has_steps()) => Self::Gray,
+            false => Self::of_storage(job),
+        }
     }
 
     pub(super) fn reads(self, job: &Job) -> bool {
@@ -98,11 +120,24 @@ impl Reader {
     }
 }
 
-/// Whether the job's y runs along stored rows. `general.cuh` has the same test.
+/// Whether `Reader::Gray` can read it.
+fn is_gray(job: &Job) -> bool {
+    let [red, green, blue, _] = job.channels.map(|channel| channel.base);
+    let is_plain = !job.has(flag::ARRAY | flag::BAYER | flag::YUV) && !job.has_alpha();
+    is_plain
+        && matches!(job.sample.into(), sample::U8 | sample::PACKED)
+        && [green, blue] == [red; 2]
+}
+
+/// Whether its curve can make infinities of integers.
+pub(super) fn divides(job: &Job) -> bool {
+    u32::from(job.curve) & curve::FIRST == curve::FROM_DEPTH
+}
+
+/// Whether the job's y runs along stored rows. `straight.cuh` has the same test.
 pub(super) fn is_turned(job: &Job) -> bool {
     let [x, y] = job.channels[0].step;
-    let has_steps = !job.has(flag::ARRAY) && u32::from(job.sample) != sample::PACKED;
-    if has_steps { x.abs() > y.abs() } else { job.has(flag::TRANSPOSED) }
+    if job.has_steps() { x.abs() > y.abs() } else { job.has(flag::TRANSPOSED) }
 }
 
 /// Whether a warp that makes part of an output row would read a column of memory.
@@ -140,11 +175,6 @@ fn may_start_down(job: &Job) -> bool {
     !job.has(flag::EXCHANGED) && !job.axes.iter().any(taps::overshoots)
 }
 
-/// Whether `row_scan.cuh` can walk the job's rows.
-fn descends(job: &Job) -> bool {
-    job.axes[1].count <= job.axes[1].length
-}
-
 /// Whether `down.cuh` can do a job of the table family.
 pub(super) fn goes_down(job: &Job) -> bool {
     let (Channel { step: [size, _], .. }, bytes) = spread(&job.channels);
@@ -153,22 +183,13 @@ pub(super) fn goes_down(job: &Job) -> bool {
         && may_start_down(job)
 }
 
-/// Whether `across.cuh` can do a job of the table family.
-pub(super) fn goes_across(job: &Job) -> bool {
-    (Reader::Bytes.reads(job) && spread(&job.channels).1 == 0b111 || Reader::Words.reads(job))
-        && job.has(flag::BOUNDED)
-        && !job.has(flag::EXCHANGED)
-        && !is_turned(job)
-        && descends(job)
-}
-
 /// The columns that a warp of `down_nv12.cuh` can make of a job of the table family; 0 if none.
 pub(super) fn nv12_strip_width(job: &Job) -> u32 {
     let x = &job.axes[0];
     let is_in_runs = Reader::Nv12.reads(job)
         && x.chroma_scale == 2
         && Packing::of(&job.channels, sample::U8, true, 0) == Some(Packing::Nv12);
-    if !(is_in_runs && may_start_down(job) && descends(job)) {
+    if !(is_in_runs && may_start_down(job) && job.axes[1].count <= job.axes[1].length) {
         return 0;
     }
     // The first run may begin before the first tap.
@@ -179,7 +200,7 @@ pub(super) fn nv12_strip_width(job: &Job) -> u32 {
 
 pub(super) const LANES: u32 = 32;
 
-/// The pixels that `run.cuh` takes from a row at once.
+/// The pixels that `nv12_run.cuh` takes from a row at once.
 pub(super) const RUN: u32 = 8;
 
 /// How `repack.cu` loads or stores rows.
@@ -188,6 +209,8 @@ pub(super) enum Packing {
     Bytes,
     Words,
     Nv12,
+    /// As `Words`, in an array. It is only stored.
+    Surface,
 }
 
 impl Packing {
@@ -223,20 +246,27 @@ fn only_scales(matrix: &[[f32; 4]; 3], gain: f32) -> bool {
     (0..3).all(|row| (0..4).all(|column| matrix[row][column] == wanted(row, column)))
 }
 
-/// How `repack.cu` would store, if it can do this job of the point family.
+/// Whether each pixel of the source is one of the target, and there are no others.
+pub(super) fn is_same_size(job: &Job, target: &Target) -> bool {
+    let mut axes = job.axes.iter().zip(&target.axes);
+    axes.all(|(from, to)| (from.start, from.length, from.count) == (0, to.length, to.length))
+}
+
+/// How `repack.cu` would store, if this job of the point family has one of its readers.
 pub(super) fn repacking(job: &Job, target: &Target) -> Option<Packing> {
-    let ([x, y], [to_x, to_y]) = (&job.axes, &target.axes);
-    let is_same_size = [(x, to_x), (y, to_y)]
-        .iter()
-        .all(|(from, to)| from.length == to.length && from.count == to.length);
+    let ([x, _], [to_x, to_y]) = (&job.axes, &target.axes);
     let is_in_runs =
         (x.length as u32).is_multiple_of(RUN) && (x.direction, to_x.direction) == (1, 1);
-    let is_fast = [Reader::Bytes, Reader::Words, Reader::Nv12].iter().any(|it| it.reads(job));
-    if !(is_same_size && is_in_runs && is_fast) || target.has(flag::ARRAY) {
+    if !(is_same_size(job, target) && is_in_runs) {
         return None;
     }
     let from = Packing::of(&job.channels, job.sample.into(), job.has(flag::YUV), x.origin)?;
-    let to = Packing::of(&target.channels, target.sample, target.has(flag::YUV), to_x.origin)?;
+    let to = if target.has(flag::ARRAY) {
+        let is_in_fours = !target.has(flag::TRANSPOSED) && to_x.origin % 4 == 0;
+        (target.sample == sample::WORD8 && is_in_fours).then_some(Packing::Surface)?
+    } else {
+        Packing::of(&target.channels, target.sample, target.has(flag::YUV), to_x.origin)?
+    };
     let can_load = match from {
         Packing::Nv12 => x.chroma_scale == 2,
         _ => only_scales(&job.matrix, 1.0 / 255.0),
@@ -247,11 +277,33 @@ pub(super) fn repacking(job: &Job, target: &Target) -> Option<Packing> {
     };
     let can_store = match to {
         Packing::Bytes => target.count == 3 && only_scales(&target.matrix, 255.0),
-        Packing::Words => target.count == 4 && only_scales(&target.matrix, 255.0) && keeps_alpha,
+        Packing::Words | Packing::Surface => {
+            target.count == 4 && only_scales(&target.matrix, 255.0) && keeps_alpha
+        }
         Packing::Nv12 => {
             (to_x.shift, to_y.shift, to_y.skew, to_y.length % 2) == (1, 1, 0, 0)
                 && to_y.is_cosited == 0
         }
     };
     (can_load && can_store).then_some(to)
+}
+
+/// Whether a job that is repacked as NV12 leaves every sample as it is.
+pub(super) fn copies_nv12(job: &Job, target: &Target) -> bool {
+    let y = &job.axes[1];
+    let shares_chroma = y.chroma_scale == 2 && y.origin >> 1 == (y.origin + y.direction) >> 1;
+    let is_repeated =
+        job.axes.iter().all(|axis| axis.chroma_mask != !0) && target.axes[0].is_cosited == 0;
+    let apply = |matrix: &[[f32; 4]; 3], [a, b, c]: [f32; 3]| {
+        matrix.map(|m| m[0] * a + m[1] * b + m[2] * c + m[3])
+    };
+    let comes_back = |codes: [f32; 3]| {
+        let stored = apply(&target.matrix, apply(&job.matrix, codes));
+        stored.iter().zip(codes).all(|(stored, code)| (stored - code).abs() < 0.01)
+    };
+    let corners = [[0.0; 3], [255.0, 0.0, 0.0], [0.0, 255.0, 0.0], [0.0, 0.0, 255.0]];
+    Reader::plain(job, true) == Reader::Nv12
+        && shares_chroma
+        && is_repeated
+        && corners.into_iter().all(comes_back)
 }

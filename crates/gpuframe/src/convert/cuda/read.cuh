@@ -138,10 +138,12 @@ struct Texture : Reader<Texture> {
         return fetch(job.channels[0].base, transposed ? j : i, transposed ? i : j);
     }
 
-    INLINE float4 finish(float4 t) const {
+    INLINE static float4 order(float4 t) {
         auto pick = [&](int c) { return component(t, (job.channels[c].step[1] & 0xff) >> log2_sample_bytes()); };
-        return to_unit({pick(0), pick(1), pick(2), t.w});
+        return {pick(0), pick(1), pick(2), t.w};
     }
+
+    INLINE float4 finish(float4 t) const { return to_unit(order(t)); }
 };
 
 // YUV on its way to YUV keeps the colours that RGB lacks. A tile's kernel must ask whether that is its job, and
@@ -166,11 +168,14 @@ INLINE float4 in_gamut(float4 p) { return {in_gamut(p.x), in_gamut(p.y), in_gamu
 struct YuvMatrix {
     float m[3][4];
 
-    // For tiny bytes.
-    INLINE YuvMatrix(const Job& job) {
+    // For samples that `real` makes up for.
+    template <class F> INLINE YuvMatrix(const Job& job, F real) {
         for (int r = 0; r < 3; r++)
-            for (int c = 0; c < 4; c++) m[r][c] = c == 3 ? job.matrix[r][c] : job.matrix[r][c] * TINY_LOW * TINY_HIGH;
+            for (int c = 0; c < 4; c++) m[r][c] = c == 3 ? job.matrix[r][c] : real(job.matrix[r][c]);
     }
+
+    // For tiny bytes.
+    INLINE YuvMatrix(const Job& job) : YuvMatrix(job, [](float factor) { return factor * TINY_LOW * TINY_HIGH; }) {}
 
     // For samples that lack these factors.
     INLINE YuvMatrix(const Job& job, float luma, float chroma) {

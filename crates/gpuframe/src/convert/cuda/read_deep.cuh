@@ -1,6 +1,7 @@
-// The readers of deep samples and of mosaics.
+// The readers of deep samples, of grey and of mosaics.
 #pragma once
 #include "read.cuh"
+#include "tone.cuh"
 
 // Floats of any width or 16-bit integers, with any steps. As in `Floats`, no load branches.
 struct Samples : Reader<Samples> {
@@ -32,6 +33,43 @@ struct Samples : Reader<Samples> {
     }
 };
 
+// Bytes, or the packed samples that `load_packed` explains. A code is its own byte times `weight`, and some
+// bits of that byte and another.
+struct Gray : Reader<Gray> {
+    using Reader::at;
+    static constexpr bool ALPHA = false;
+    int extra = job.sample == PACKED ? job.shifts[0] : 0, packing = job.sample == PACKED ? job.shifts[1] : MIPI;
+    u32 weight = packing == LOW_FIRST ? 0 : 1 << extra, mask = ((packing == LOW_FIRST ? 256 : 1) << extra) - 1;
+
+    struct Column {
+        u64 own;
+        int to_other, shift;
+    };
+    INLINE Column column(int i) const {
+        if (!extra) return {advance(job.channels[0].base, i, job.channels[0].step[0]), 0, 0};
+        const int log2_group = extra == 2 ? 2 : 1, group = 1 << log2_group, k = i & (group - 1), own = packing == GIGE ? 2 * k : k;
+        const int other = packing == LOW_FIRST ? k + 1 : packing == MIPI ? group : 1;
+        return {job.channels[0].base + (i >> log2_group) * (group + 1) + own, other - own, k * extra + (packing == LOW_FIRST ? 0 : 8)};
+    }
+
+    INLINE void expect(const Column& column, int j) const { prefetch(advance(column.own, j, job.channels[0].step[1])); }
+    INLINE void expect(Pair pair, int j) const { expect(column(pair.a), j); }
+
+    INLINE float4 at(const Column& column, int j) const {
+        const u64 address = advance(column.own, j, job.channels[0].step[1]);
+        const u32 own = load_u8(address), other = load_other(address + column.to_other);
+        const float code = small(own * weight + ((own + 256 * other) >> column.shift & mask));
+        return {code, code, code, 0.0f};
+    }
+
+    // With no branch, so that all of a thread's loads are in flight together.
+    INLINE u32 load_other(u64 address) const {
+        u32 byte = 0;
+        asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.u8 %0, [%1]; }" : "+r"(byte) : "l"(address), "r"(extra));
+        return byte;
+    }
+};
+
 // 16-bit YUV in memory. Chroma is interpolated in integers, and so is in sixteenths.
 struct Yuv16 : YuvReader<Yuv16, u64> {
     i64 to_v = job.channels[2].base - job.channels[1].base;
@@ -52,6 +90,19 @@ struct Yuv16 : YuvReader<Yuv16, u64> {
         return matrix.rgb(y, small(between(low.x, high.x, share)), small(between(low.y, high.y, share)));
     }
 };
+
+// The same, where it is HDR on its way to SDR.
+template <int FIRST> struct Hdr : Yuv16 {
+    INLINE float4 at(const Column& column, const Row& row) const { return shown<FIRST>(Yuv16::at(column, row)); }
+
+    INLINE void at(const Pair& pair, const Row& row, float4& a, float4& b) const {
+        Yuv16::at(pair, row, a, b);
+        a = shown<FIRST>(a), b = shown<FIRST>(b);
+    }
+};
+
+using Pq = Hdr<FROM_PQ>;
+using Hlg = Hdr<FROM_HLG>;
 
 // A mosaic of 8 or 16 bits whose rows run along memory, interpolated as in `load_bayer`.
 struct Bayer {

@@ -5,8 +5,9 @@
 
 use bytemuck::Zeroable;
 
-use super::tiles::{self, Tiling};
-use super::{size_of, start};
+use super::paths::is_turned;
+use super::scans::has_order;
+use super::{Choice, modules, size_of, start, wide};
 use crate::Result;
 use crate::convert::job::{Axis, Channel, Job, Target, TargetAxis, flag, sample};
 use crate::convert::launch::Launch;
@@ -15,106 +16,137 @@ use crate::device::cuda::{GpuStream, Tables};
 use crate::format::Affine;
 
 /// The lines are RGBA in `f32`.
-const PIXEL_BYTES: i32 = 16;
+const PIXEL_BYTES: u32 = 16;
 const MOST_BYTES: usize = 16 << 20;
-/// In a `Tiling`'s units. Below this, a second launch could gain only microseconds.
-const SLOW: u64 = 200;
+/// In nanoseconds. Below this, a second launch could gain only microseconds.
+const SLOW: u64 = 25_000;
+/// `gather.cu` has the same number.
+const MOST_THREADS: u32 = 1024;
+/// Enough to load a job.
+const FEWEST_THREADS: u32 = 128;
 
-/// The first launch's output: its width along the jobs' x, its height and the items.
-fn size_between(launch: &Launch) -> [u32; 3] {
-    let job = &launch.jobs[0];
-    let width = launch.target.axes[usize::from(job.has(flag::EXCHANGED))].length;
-    [width as u32, job.axes[1].length as u32, launch.items() as u32]
+const EXCHANGED: u8 = flag::EXCHANGED as u8;
+
+/// The first launch leaves a line for each output along the jobs' x, with a pixel for each source row.
+pub(super) struct Relay {
+    /// A line's length, the lines, and the items.
+    size: [u32; 3],
+    pub first: Choice,
 }
 
-fn bytes_of(size: [u32; 3]) -> usize {
-    size.iter().map(|&side| side as usize).product::<usize>() * PIXEL_BYTES as usize
+/// With the axis that is to be filtered first as its x.
+fn ordered(job: Job) -> Job {
+    if is_turned(&job) && !has_order(&job) { job.exchanged() } else { job }
 }
 
-fn unscaled_y(y: Axis) -> Axis {
-    Axis { start: 0, ..taps::unscaled(y) }
+fn first_job(job: Job) -> Job {
+    let mut job = ordered(job);
+    job.axes[1] = Axis { start: 0, ..taps::unscaled(job.axes[1]) };
+    Job { flags: job.flags | EXCHANGED, ..job }
 }
 
-/// Whether two launches can do this launch of `wide.cuh`, and would be much quicker.
-pub(super) fn pays(launch: &Launch) -> bool {
-    let first = &launch.jobs[0];
-    let shape = |job: &Job| {
-        let axes = job.axes.map(|axis| (axis.start, axis.count, axis.length, axis.kernel));
-        (axes, u32::from(job.flags) & (flag::EXCHANGED | flag::BOUNDED), job.has_alpha())
-    };
-    // Weighed colours must not be divided by their alpha between the passes.
-    let is_alike = |job: &Job| shape(job) == shape(first) && !job.is_weighed();
-    let between = size_between(launch);
-    if bytes_of(between) > MOST_BYTES || !launch.jobs.iter().all(is_alike) {
-        return false;
-    }
-    let alone = Tiling::of_batch(&launch.jobs[..1], size_of(launch)).time;
-    let [x, y] = first.axes;
-    alone > SLOW && alone > 2 * Tiling::new(&[x, unscaled_y(y)], between).time
-}
-
-pub(super) fn run(launch: Launch, gpu_stream: &GpuStream, tables: &mut Tables) -> Result<()> {
-    let size @ [width, height, items] = size_between(&launch);
-    let address = tables.scratch(gpu_stream, bytes_of(size))?;
-    let step = [PIXEL_BYTES, width as i32 * PIXEL_BYTES];
+/// Each slice of an item has all of its lines.
+fn lines_at(address: u64, [length, lines, _]: [u32; 3], slices: u32) -> Target {
+    let step = [PIXEL_BYTES, length * PIXEL_BYTES].map(|bytes| bytes as i32);
     let whole = |length: u32| TargetAxis {
         direction: 1,
         length: length as i32,
         spare: -1,
         ..TargetAxis::default()
     };
-    let between = Target {
+    Target {
         channels: [0, 4, 8, 12].map(|byte| Channel { base: address + byte, step }),
         matrix: Affine::IDENTITY.to_f32(),
-        axes: [whole(width), whole(height)],
-        item_step: bytes_of([width, height, 1]) as i64,
+        axes: [whole(length), whole(lines)],
+        item_step: i64::from(step[1]) * i64::from(lines * slices),
         alpha: [1.0, 0.0],
         max: 1.0,
         sample: sample::F32,
         count: 4,
         ..Target::zeroed()
-    };
-    let Launch { family, jobs, target, repeat } = launch;
-    let original = jobs[0];
-    let mut in_one = |jobs: &mut [Job], target, repeat| {
-        let launch = Launch { family, jobs, target, repeat };
-        let choice = tiles::choose(family, launch.jobs, &target, size_of(&launch));
-        start(launch, choice, gpu_stream, tables)
-    };
-    // The jobs are a kept plan's, so they are put back whatever happens.
-    let set_y = |jobs: &mut [Job], like: Axis, exchanged: u8| {
-        for job in jobs {
-            let Axis { start, count, kernel, .. } = like;
-            job.axes[1] = Axis { start, count, kernel, ..job.axes[1] };
-            job.flags = job.flags & !EXCHANGED | exchanged;
-        }
-    };
-    set_y(jobs, unscaled_y(original.axes[1]), 0);
-    let done = in_one(jobs, between, repeat);
-    set_y(jobs, original.axes[1], original.flags & EXCHANGED);
-    done?;
-    in_one(&mut [second_job(&original, &between)], target, (items as usize, between.item_step))
+    }
 }
 
-const EXCHANGED: u8 = flag::EXCHANGED as u8;
+thread_local! {
+    /// The jobs of a first launch.
+    static JOBS: std::cell::Cell<Vec<Job>> = const { std::cell::Cell::new(Vec::new()) };
+}
 
-/// The job that filters the lines along `original`'s y. That is its x, since a block's warps can share a
-/// long first axis.
-fn second_job(original: &Job, between: &Target) -> Job {
-    let [x, y] = original.axes;
+fn with_first_jobs<T>(jobs: &[Job], work: impl FnOnce(&mut [Job]) -> T) -> T {
+    let mut own = JOBS.take();
+    own.clear();
+    own.extend(jobs.iter().copied().map(first_job));
+    let result = work(&mut own);
+    JOBS.set(own);
+    result
+}
+
+impl Relay {
+    /// If two launches can do this one, and would take much less than the nanoseconds that it takes `alone`.
+    pub fn of(launch: &Launch, alone: u64) -> Option<Self> {
+        if alone < SLOW {
+            return None;
+        }
+        let whole = ordered(launch.jobs[0]);
+        let lines = launch.target.axes[usize::from(whole.has(flag::EXCHANGED))].length as u32;
+        let size = [whole.axes[1].length as u32, lines, launch.items() as u32];
+        let shape = |job: &Job| {
+            let axes = job.axes.map(|axis| (axis.start, axis.count, axis.length, axis.kernel));
+            (axes, u32::from(job.flags) & (flag::EXCHANGED | flag::BOUNDED), job.has_alpha())
+        };
+        // Weighed colours must not be divided by their alpha between the passes.
+        let is_alike = |job: &Job| shape(&ordered(*job)) == shape(&whole) && !job.is_weighed();
+        let bytes =
+            size.iter().map(|&side| side as usize).product::<usize>() * PIXEL_BYTES as usize;
+        if bytes > MOST_BYTES || !launch.jobs.iter().all(is_alike) {
+            return None;
+        }
+        let between = lines_at(0, size, 1);
+        let (first, time) = with_first_jobs(launch.jobs, |jobs| wide(jobs, &between, size, true));
+        let [width, height, items] = size_of(launch).map(u64::from);
+        let loads =
+            width * height * items * u64::from(taps::most_taps(&whole.axes[1]) * first.slices);
+        let second = 5000 + loads / 200;
+        (4 * (time + second) < 3 * alone).then_some(Self { size, first })
+    }
+
+    pub fn run(self, launch: Launch, gpu_stream: &GpuStream, tables: &mut Tables) -> Result<()> {
+        let Self { size: size @ [.., items], first } = self;
+        let Launch { family, jobs, target, repeat } = launch;
+        let whole = ordered(jobs[0]);
+        let item_step = lines_at(0, size, first.slices).item_step;
+        let address = tables.scratch(gpu_stream, item_step as usize * items as usize)?;
+        let between = lines_at(address, size, first.slices);
+        // A thread of a team takes three taps or so.
+        let team = (taps::most_taps(&whole.axes[1]) / 3).next_power_of_two().min(MOST_THREADS);
+        let threads = team.max(FEWEST_THREADS);
+        let second = Choice::new(&modules::GATHER, [threads, 1], [threads / team, 1]);
+        let second = Choice { slices: first.slices, ..second };
+        with_first_jobs(jobs, |jobs| {
+            start(Launch { family, jobs, target: between, repeat }, first, gpu_stream, tables)
+        })?;
+        let jobs = &mut [second_job(&whole, &between)];
+        let repeat = (items as usize, item_step);
+        start(Launch { family, jobs, target, repeat }, second, gpu_stream, tables)
+    }
+}
+
+/// The job that filters the lines along `whole`'s y.
+fn second_job(whole: &Job, between: &Target) -> Job {
+    let [x, y] = whole.axes;
     let start = x.start.max(0);
-    let length = (x.start + x.count).min(between.axes[0].length) - start;
+    let length = (x.start + x.count).min(between.axes[1].length) - start;
     let plain = Axis { direction: 1, ..Axis::default() };
     Job {
-        channels: between.exchanged().channels,
+        channels: between.channels,
         axes: [
             Axis { start: y.start, count: y.count, length: y.length, kernel: y.kernel, ..plain },
             taps::unscaled(Axis { start, origin: start, length, ..plain }),
         ],
         matrix: between.matrix,
-        alpha: if original.has_alpha() { [1.0, 0.0] } else { [0.0, 1.0] },
+        alpha: if whole.has_alpha() { [1.0, 0.0] } else { [0.0, 1.0] },
         sample: sample::F32 as u8,
-        flags: (original.flags ^ EXCHANGED) & (EXCHANGED | flag::BOUNDED as u8),
+        flags: (whole.flags ^ EXCHANGED) & (EXCHANGED | flag::BOUNDED as u8),
         ..Job::zeroed()
     }
 }

@@ -3,7 +3,7 @@
 // There is little to compute, so all that counts is wide loads and stores. A thread takes RUN
 // pixels of two rows, and holds each as a word with red in its low byte. Each module is this file
 // with one STORE_* and a READER, and paths.rs says which conversions they can do.
-#include "run.cuh"
+#include "nv12_run.cuh"
 
 // tuned.rs launches with these numbers.
 enum { LANES = 32, WARPS = 4 };
@@ -12,9 +12,8 @@ enum { LANES = 32, WARPS = 4 };
 struct Single {
     Target target;
     Job job;
-    u64 unused[5];
+    u8 unused[sizeof(Parameters) - sizeof(Target) - sizeof(Job)];
 };
-static_assert(sizeof(Single) == sizeof(Parameters), "job.cuh has another size");
 
 INLINE uint4 load_four(u64 address) {
     uint4 v;
@@ -128,9 +127,19 @@ INLINE void put(const Target& target, int u, int v, const u32 (&pixels)[2][RUN],
     store(address_of(target.channels[1].base & ~1ull, target.channels[1], i / 2, stored(target.axes[1], v) >> 1), {two(0), two(2)});
 }
 
+// NV12 that stays as it is, but for the order of its chroma. Both rows have the same chroma.
+INLINE void put(const Job& job, const Target& target, int u, int v, const Run<Nv12> (&runs)[2]) {
+    if (u >= target.axes[0].length) return;
+    const int i = target.axes[0].origin + u;
+    for (int r = 0; r < 2; r++) store(address_of(target.channels[0].base, target.channels[0], i, stored(target.axes[1], v + r)), runs[r].luma);
+    auto ordered = [&](u32 word) { return __byte_perm(word, 0, (job.channels[1].base ^ target.channels[1].base) & 1 ? 0x2301 : 0x3210); };
+    const uint2 chroma = runs[0].chroma[0];
+    store(address_of(target.channels[1].base & ~1ull, target.channels[1], i / 2, stored(target.axes[1], v) >> 1), {ordered(chroma.x), ordered(chroma.y)});
+}
+
 #else
 
-#if defined(STORE_WORDS)
+#if defined(STORE_WORDS) || defined(STORE_SURFACE)
 enum { PAIRS = RUN / 2 };
 
 INLINE u32 stored_word(const Job& job, const Target& target, const u32 (&pixels)[RUN], int n) {
@@ -150,7 +159,7 @@ INLINE u32 stored_word(const Job&, const Target& target, const u32 (&pixels)[RUN
 
 // A thread's own words would half fill many sectors, so a warp passes them round first.
 INLINE void put(const Job& job, const Target& target, int u, int v, const u32 (&pixels)[2][RUN]) {
-    __shared__ uint2 staged[WARPS][2][LANES * PAIRS];
+    __shared__ __align__(16) uint2 staged[WARPS][2][LANES * PAIRS];
     const int lane = threadIdx.x, left = u - lane * RUN, pairs = (target.axes[0].length - left) / RUN * PAIRS;
 #pragma unroll
     for (int r = 0; r < 2; r++) {
@@ -159,6 +168,17 @@ INLINE void put(const Job& job, const Target& target, int u, int v, const u32 (&
             staged[threadIdx.y][r][lane * PAIRS + k] = {stored_word(job, target, pixels[r], 2 * k), stored_word(job, target, pixels[r], 2 * k + 1)};
     }
     __syncwarp();
+#ifdef STORE_SURFACE
+    // A sector of an array is four pixels of two rows.
+#pragma unroll
+    for (int k = 0; k < PAIRS; k++) {
+        const int r = lane % 2, pair = k * LANES + lane - r;
+        const uint4 four = *reinterpret_cast<const uint4*>(staged[threadIdx.y][r] + pair);
+        if (pair >= pairs || v + r >= target.axes[1].length) continue;
+        asm volatile("sust.b.2d.v4.b32.trap [%0, {%1, %2}], {%3, %4, %5, %6};" ::"l"(target.channels[0].base), "r"(4 * (target.axes[0].origin + left + 2 * pair)),
+                     "r"(stored(target.axes[1], v + r)), "r"(four.x), "r"(four.y), "r"(four.z), "r"(four.w));
+    }
+#else
 #pragma unroll
     for (int r = 0; r < 2; r++) {
         u64 address = address_of(lowest(target.channels) + 8 * lane, target.channels[0], target.axes[0].origin + left, stored(target.axes[1], v + r));
@@ -166,6 +186,7 @@ INLINE void put(const Job& job, const Target& target, int u, int v, const u32 (&
         for (int k = 0; k < PAIRS; k++)
             if (k * LANES + lane < pairs && v + r < target.axes[1].length) store(address + 8 * LANES * k, staged[threadIdx.y][r][k * LANES + lane]);
     }
+#endif
 }
 
 #endif
@@ -178,6 +199,9 @@ extern "C" __global__ void convert(const Single single) {
     // Past an edge a thread repeats its warp's last pixels, and does not store them.
     const int i = x.origin + min(u, x.count - RUN);
     const Run<READER> runs[2] = {{job, i, stored(y, v)}, {job, i, stored(y, min(v + 1, y.count - 1))}};
+#if defined(FAMILY_COPY)
+    put(job, single.target, u, v, runs);
+#else
     u32 pixels[2][RUN];
 #pragma unroll
     for (int n = 0; n < 2 * RUN; n++) pixels[n / RUN][n % RUN] = runs[n / RUN].pixel(job, n % RUN);
@@ -191,5 +215,6 @@ extern "C" __global__ void convert(const Single single) {
     put(single.target, u, v, pixels, before);
 #else
     put(job, single.target, u, v, pixels);
+#endif
 #endif
 }

@@ -10,12 +10,10 @@ template <class R> struct Sampler {
     R reader;
     decltype(reader.column(0)) column;
 
-    INLINE static int tap(const Axis& axis, int output) { return stored(axis, position(axis, output) >> 32); }
-
-    INLINE Sampler(int u) : column(reader.column(tap(job.axes[0], u))) {}
+    INLINE Sampler(const Parameters& parameters, int u) : column(reader.column(nearest(parameters, job.axes[0], u))) {}
 
     using Line = typename R::Row;
-    INLINE static Line line(int v) { return R::row(tap(job.axes[1], v)); }
+    INLINE static Line line(const Parameters& parameters, int v) { return R::row(nearest(parameters, job.axes[1], v)); }
 
     INLINE void expect(const Line& line) const { reader.expect(column, line); }
     INLINE float4 at(const Line& line) const { return reader.finish(reader.at(column, line)); }
@@ -51,14 +49,14 @@ template <class R> struct Sampler {
     Taps x;
     typename R::Pair pair;
 
-    INLINE Sampler(int u) : x(job.axes[0], u, false), pair(reader.pair(x.a, x.b)) {}
+    INLINE Sampler(const Parameters&, int u) : x(job.axes[0], u, false), pair(reader.pair(x.a, x.b)) {}
 
     struct __align__(16) Line {
         typename R::Row a, b;
         float share;
         int index;
     };
-    INLINE static Line line(int v, bool is_kept = GROWS) {
+    INLINE static Line line(const Parameters&, int v, bool is_kept = GROWS) {
         Taps y(job.axes[1], v, is_kept);
         return {R::row(y.a), R::row(y.b), y.share, y.index};
     }

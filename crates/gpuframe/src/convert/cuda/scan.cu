@@ -1,189 +1,141 @@
-// The wide filters that do not overshoot, where stored columns do not grow. Each module is this file with a READER.
+// The wide filters, where stored rows do not grow. Each module is this file with a READER from runs.cuh.
 //
-// Each thread walks down a pair of stored columns. No pixel weighs on more than LIVE outputs of its column, so
-// it is decoded once and added into sums that stay in registers. A finished row of sums waits in one of SLOTS
-// rows of shared memory, until the block filters those along x and stores them.
+// Each thread walks along a stored row of its own, so the lanes of a warp share every weight. No pixel weighs on
+// more than LIVE outputs, so it is decoded once and added into sums that stay in registers. A finished column of
+// sums waits in one of SLOTS places in shared memory, until the block filters those along y and stores them.
 //
-//     source --reader, along y--> sums --> slots --along x--> target
-#include "general.cuh"
+//     source --run, along x--> sums --> slots --along y--> target
+#define SHORT_OF_REGISTERS
+#include "slots.cuh"
+#include "straight.cuh"
 
-// scans.rs has the same numbers.
-enum { THREADS = 128, BLOCKS = 6 };
-// BATCH rows have their loads in flight together. A thread filters EACH slots along x at once.
-enum { LIVE = 2, BATCH = 4, SLOTS = BATCH, EACH = 2 };
+using runs::Pixels;
 
-// With this pitch, a column's slots share no bank.
-__shared__ float4 slots[SLOTS][2 * THREADS + 2];
+// runs.rs has the same numbers.
+enum { BLOCKS = Run::ALPHA || Run::IS_LARGE ? 3 : 4 };
 
-// What every thread does at one source row.
-struct __align__(16) Step {
-    float weights[LIVE];
-    // The lowest live output once the step is done.
-    int lowest;
-};
+// A vote shows the compiler that a warp branches as one, and keeps it from working the answer out again.
+INLINE bool in_any_lane(bool is_so) { return __any_sync(~0u, is_so); }
 
-// Half of the live outputs have their centres at or before the source row's.
-INLINE int lowest_at(u32 index) {
-    const u32 from = job.axes[1].length, to = job.axes[1].count;
-    return ((2 * index + 1) * to + from) / (2 * from) - LIVE / 2;
+// The one factor that takes a run's pixels to RGBA from 0 to 1, or 0 if each needs more than that.
+INLINE float plain_gain() {
+    if (job.curve != NO_CURVE) return 0.0f;
+    if (job.flags & YUV) return Run::DECODES && job.flags & CLAMP;
+    const float(&m)[3][4] = job.matrix;
+    const bool is_even = m[1][1] == m[0][0] && m[2][2] == m[0][0] && (job.alpha[0] == 0.0f || (job.alpha[0] == m[0][0] && job.alpha[1] == 0.0f));
+    const float gain = Run::real(m[0][0]);
+    return is_even && m[0][3] == 0.0f && m[1][3] == 0.0f && m[2][3] == 0.0f && fabsf(gain) < 0x1p127f ? gain : 0.0f;
 }
 
-// The walk goes past the picture, with no weight, until the last outputs have had their turn.
-INLINE Step step_at(const Table& table, int index) {
-    const int lowest = lowest_at(index);
-    Step step;
-    step.lowest = lowest_at(index + 1);
+// To RGBA, whatever the job asks.
+INLINE void finish_each(Pixels& pixels) {
+    runs::to_rgba<Run>(pixels);
+    if (Run::ALPHA && job.curve == WEIGHED) {
+        for (float4& p : pixels) p = weighed(p);
+    } else if (job.curve != NO_CURVE) {
 #pragma unroll
-    for (int n = 0; n < LIVE; n++) {
-        const int output = clamp(lowest + n, 0, table.count - 1), tap = index - table.first(output);
-        step.weights[n] = output == lowest + n && (u32)tap < (u32)table.taps ? table.weight(output, tap) : 0.0f;
+        for (float4& p : pixels) p = curved({p.x, p.y, p.z, Run::ALPHA ? p.w : 1.0f});
     }
-    return step;
 }
 
-INLINE float4 add_unless_idle(float4 sum, float weight, float4 p) {
-    return READER::FLOATS && weight == 0.0f ? sum : add_weighted(sum, weight, p);
-}
-
-// Where decoding is a call, or is followed by one, there is no use in several loads being in flight.
-INLINE bool decodes_slowly() { return FINISHES_LAST<READER> || needs_curve(); }
-
-// Gives `add` the pair's pixels in each of BATCH rows.
-template <class F> INLINE void take(const READER& reader, const READER::Pair& pair, const READER::Row* rows, F add) {
-    float4 pixels[BATCH][2];
-    if (decodes_slowly()) {
-#pragma unroll 1
-        for (int n = 0; n < BATCH; n++) {
-            READER().at(pair, READER::Row(rows[n]), pixels[0][0], pixels[0][1]);
-            for (float4& p : pixels[0]) p = FINISHES_LAST<READER> ? p : curved(READER().finish(p));
-            add(n, pixels[0]);
+// As `add_unless_idle`, but the compiler cannot see that.
+INLINE float4 add_apart(float4 sum, float weight, float4 p) {
+    auto one = [&](float sum, float value) {
+        if (Run::FLOATS) {
+            asm volatile("{ .reg .pred p; setp.neu.f32 p, %2, 0f00000000; @p fma.rn.f32 %0, %1, %2, %0; }" : "+f"(sum) : "f"(value), "f"(weight));
+        } else {
+            asm volatile("fma.rn.f32 %0, %1, %2, %0;" : "+f"(sum) : "f"(value), "f"(weight));
         }
-        return;
-    }
-#pragma unroll
-    for (int n = 0; n < BATCH; n++) reader.at(pair, READER::Row(rows[n]), pixels[n][0], pixels[n][1]);
-#pragma unroll
-    for (int n = 0; n < BATCH; n++) add(n, pixels[n]);
+        return sum;
+    };
+    return {one(sum.x, p.x), one(sum.y, p.y), one(sum.z, p.z), Run::ALPHA ? one(sum.w, p.w) : 0.0f};
 }
 
-// From sums of what `take` gives to RGBA.
-INLINE void finish(float4 (&pixels)[EACH]) {
-    if (!decodes_slowly()) {
-        for (float4& p : pixels) p = READER().finish(p);
-    }
-    for (float4& p : pixels) p = job.flags & BOUNDED ? saturate(p) : p;
-    if (READER::ALPHA && job.curve & WEIGHED) {
-        for (float4& p : pixels) p = from_filters(p);
-    }
-    for (float4& p : pixels) p.w = READER::ALPHA && job.alpha[0] != 0.0f ? p.w : 1.0f;
-}
+// A thread's live outputs.
+struct Sums {
+    float4 live[LIVE] = {};
 
-// A block's outputs along one of the job's axes, counted from the content's first.
-struct Part {
-    int begin, end;
-
-    INLINE Part(const Parameters& parameters, int axis, bool is_y) {
-        const int length = is_y ? parameters.part_height : parameters.part_width, first = (is_y ? blockIdx.y : blockIdx.x) * length;
-        begin = first - job.axes[axis].start;
-        end = min(first + length, is_y ? parameters.target.axes[1].length : parameters.target.axes[0].length) - job.axes[axis].start;
-    }
-};
-
-// The same memory, with its axes exchanged if `is_swapped`.
-INLINE Target swapped(const Target& target, bool is_swapped) {
-    Target result = target;
-    if (!is_swapped) return result;
-    const int(&step)[2] = target.channels[0].step;
-    result.axes[0] = target.axes[1], result.axes[1] = target.axes[0], result.flags ^= TRANSPOSED;
-    if (!(target.flags & ARRAY)) result.channels[0].step[0] = step[1], result.channels[0].step[1] = step[0];
-    return result;
-}
-
-// Filters these rows of outputs along x, and stores them. `is_swapped` if the job's x is the target's y.
-INLINE void put_slots(const Parameters& parameters, int2 outputs, int first_column, bool is_swapped) {
-    constexpr int SHARERS = SLOTS / EACH;
-    const Target target = swapped(parameters.target, is_swapped);
-    const Axis &x = job.axes[0], &y = job.axes[1];
-    const Table table(parameters.tables, x);
-    const Part part(parameters, 0, is_swapped);
-    const int output = outputs.x + threadIdx.x % SHARERS * EACH;
-    if (output >= outputs.y) return;
-#pragma unroll 1
-    for (int own = part.begin + threadIdx.x / SHARERS; own < part.end; own += THREADS / SHARERS) {
-        float4 pixels[EACH] = {};
-        if ((u32)own < (u32)x.count && output + EACH > 0 && output < y.count) {
-            const int column = table.first(own) - first_column;
-            const float* next = table.weights(own, 0);
-#pragma unroll 4
-            for (int tap = 0; tap < table.taps; tap++, next += (u32)table.count) {
-                const float weight = __ldg(next);
+    // Adds a step's pixels. Each output that they end goes to the next slot from `place`. They weigh on only the
+    // lowest COUNT.
+    template <int COUNT> INLINE void add(const Pixels& pixels, const float4* weights, u32 ends, int& place, bool is_clamped) {
+        float4 next = weights[0];
 #pragma unroll
-                for (int n = 0; n < EACH; n++) pixels[n] = add_unless_idle(pixels[n], weight, slots[(output + n) & (SLOTS - 1)][column + tap]);
+        for (int n = 0; n < STEP; n++) {
+            const float own[4] = {next.x, next.y, next.z, next.w};
+            if (n + 1 < STEP) next = weights[n + 1];
+            if (ends >> n & 1) {
+                // The sums move down as they are added to, which costs nothing.
+                const float4 ended = add_apart(live[0], own[0], pixels[n]);
+                to_slot(slots[0] + place, is_clamped ? saturate(ended) : ended);
+                place += PITCH;
+                for (int k = 1; k < COUNT; k++) live[k - 1] = add_apart(live[k], own[k], pixels[n]);
+                live[COUNT - 1] = {};
+            } else {
+                for (int k = 0; k < COUNT; k++) live[k] = add_unless_idle(live[k], own[k], pixels[n]);
             }
         }
-        finish(pixels);
-        const int u = own + x.start, v = output + y.start;
-        pad(target, pixels, 1, u, v);
-        auto put = [&](auto place) { put_column(target, place, outputs.y - output, pixels); };
-        const int i = stored(target.axes[0], u), j = stored(target.axes[1], v);
-        target.flags & ARRAY ? put(Place<true>(target, target.channels[0], i, j)) : put(Place<false>(target, target.channels[0], i, j));
     }
+};
+
+// The planned step at which a walk must pause, as the slots from output `done` would overflow, or it is over.
+INLINE int next_pause(int step, int done) {
+    const int own = threadIdx.x % LANES, planned = walk.steps[min(own, STEPS - 1)], after = planned >> STEP;
+    const bool goes_on = after - done <= SLOTS && after - __popc(planned & 255) < end_of_outputs();
+    return __popc(__ballot_sync(~0u, own < step || (own < STEPS && goes_on)));
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS) convert(const Parameters parameters) {
-    // For the next THREADS source rows.
-    __shared__ Step steps[THREADS];
-    __shared__ READER::Row rows[THREADS];
-    const bool is_swapped = load_straight_job(parameters) != bool(job.flags & EXCHANGED);
-    const Axis &x = job.axes[0], &y = job.axes[1];
-    const Part across(parameters, 0, is_swapped), down(parameters, 1, !is_swapped);
-    const Table columns(parameters.tables, x);
-    const int first_column = start_of_pairs(columns.first(clamp(across.begin, 0, x.count - 1)));
-    const int last_column = columns.first(clamp(across.end - 1, 0, x.count - 1)) + columns.taps - 1;
-    const READER reader{};
-    const READER::Pair pair = pair_at(first_column + 2 * threadIdx.x, last_column);
-    const bool has_columns = first_column + 2 * LANES * warp() <= last_column;
-    const bool has_content = down.end > 0 && down.begin < y.count && across.end > 0 && across.begin < x.count;
+    const bool is_turned = load_straight_job(parameters);
+    plan_walk(parameters, is_turned != bool(job.flags & EXCHANGED));
+    // A slice may reach only some of the block's outputs.
+    for (int slot = 0; slot < LIVE; slot++) to_slot(slots[0] + slot * PITCH + threadIdx.x, {});
+    __syncthreads();
 
-    int index = Table(parameters.tables, y).first(clamp(down.begin, 0, y.count - 1));
-    // Outputs before `done` are stored, and those from there to `lowest` are padding or wait in their slots.
-    int done = down.begin, lowest = lowest_at(index);
-    const int end = has_content ? min(down.end, y.count) : lowest;
-    float4 sums[LIVE][2] = {};
+    Run run(stored(job.axes[1], max(min(walk.sources.x + (int)threadIdx.x, walk.sources.y - 1), 0)));
+    const runs::Loader<Run> loader(run);
+    const bool is_plain = in_any_lane(plain_gain() != 0.0f), is_cubic = in_any_lane(job.axes[0].kernel == CUBIC);
+    // A slice's sums are not yet whole.
+    const bool is_clamped = in_any_lane(job.flags & BOUNDED && parameters.slices == 1);
+    // The slots hold the outputs from `done` to `lowest`.
+    int done = first_output(), lowest = lowest_at(walk.pixels.x);
+    // The next of the planned steps, and the stored column of their first.
+    int step = STEPS, origin = (max(picture_columns().x + walk.pixels.x - Run::LAG, 0) & -Run::LENGTH) - PLANNED;
+    Sums sums;
+    if (lowest < end_of_outputs()) loader.load(run, origin + PLANNED);
 #pragma unroll 1
-    for (int step = 0;; step = (step + BATCH) % THREADS, index += BATCH) {
-        const bool is_over = lowest >= end;
-        if (step == 0 && !is_over) {
-            __syncthreads();
-            steps[threadIdx.x] = step_at(Table(parameters.tables, y), index + threadIdx.x);
-            rows[threadIdx.x] = row_at(index + threadIdx.x);
-            __syncthreads();
-        }
-        const int next = is_over ? down.end : steps[step + BATCH - 1].lowest;
-        if (is_over || next - done > SLOTS) {
-            const int ready = is_over ? down.end : lowest;
-            __syncthreads();
+    for (;;) {
+        if (lowest < end_of_outputs()) {
+            if (step == STEPS) {
+                step = 0, origin += PLANNED;
+                __syncthreads();
+                plan_pixels(parameters, origin - Run::LAG - picture_columns().x, is_plain ? plain_gain() : 1.0f);
+                __syncthreads();
+            }
+            const int pause = next_pause(step, done);
+            int place = (lowest - done) * PITCH + threadIdx.x;
 #pragma unroll 1
-            for (; done < ready; done = min(done + SLOTS, ready)) put_slots(parameters, {done, ready}, first_column, is_swapped);
-            if (is_over) return;
-            __syncthreads();
-        }
-        auto add = [&](int n, const float4(&pixels)[2]) {
-            const Step own = steps[step + n];
-#pragma unroll
-            for (int k = 0; k < 2 * LIVE; k++) sums[k / 2][k % 2] = add_unless_idle(sums[k / 2][k % 2], own.weights[k / 2], pixels[k % 2]);
-            // It runs at most once, but as an `if` it would cost its moves at every step.
-#pragma unroll 1
-            for (; lowest != own.lowest; lowest++) {
-#pragma unroll
-                for (int side = 0; side < 2; side++) {
-                    const float4 p = sums[0][side];
-                    slots[lowest & (SLOTS - 1)][2 * threadIdx.x + side] = {p.x, p.y, p.z, READER::ALPHA ? p.w : 0.0f};
-                    sums[0][side] = sums[1][side], sums[1][side] = {};
+            for (int own = in_any_lane(threadIdx.x < walk.sources.y - walk.sources.x) ? step : pause; own < pause; own++) {
+                const int i = origin + own * STEP;
+                Pixels pixels;
+                run.take(pixels, i);
+                is_plain ? run.decode(pixels) : finish_each(pixels);
+                loader.load(run, i + STEP);
+                if (is_cubic) {
+                    sums.add<LIVE>(pixels, walk.weights + own * STEP, walk.steps[own], place, is_clamped);
+                } else {
+                    sums.add<LIVE / 2>(pixels, walk.weights + own * STEP, walk.steps[own], place, is_clamped);
                 }
             }
-        };
-        if (has_columns) take(reader, pair, rows + step, add);
-        lowest = next;
+            if (pause > step) step = pause, lowest = walk.steps[pause - 1] >> STEP;
+            if (step == STEPS && lowest < end_of_outputs()) continue;
+        }
+        __syncthreads();
+        const bool is_over = lowest >= end_of_outputs();
+        const int ready = is_over ? walk.columns.y : ready_until(done, lowest);
+        put_slots(parameters.target, {done == first_output() ? walk.columns.x : done, ready}, {done, min(lowest, end_of_outputs())}, is_plain, is_clamped);
+        if (is_over) return;
+        __syncthreads();
+        move_down(ready - done, lowest - done);
+        done = ready;
     }
 }

@@ -1,7 +1,9 @@
 // Narrow filters, straight into the target.
 #pragma once
 #include "sample.cuh"
-#if defined(FAMILY_GROW) && IS_FLOATS(READER)
+#ifdef STAGES
+#include "stage.cuh"
+#elif defined(FAMILY_GROW)
 #include "words.cuh"
 #endif
 #ifdef STORE_YUV420
@@ -36,20 +38,20 @@ template <class F> INLINE void make_column(const Parameters& parameters, int u, 
 struct Mixed;
 
 #if defined(SHORT_OF_REGISTERS)
-// Bytes of YUV take more loads than a thread can have in flight, so the first warp asks for the whole
+// These readers take more loads than a thread can have in flight, so the first warp asks for the whole
 // strip as it finds the lines. POINTS reach every cache line of a row that shrinks by at most as much.
 template <class R> INLINE void find_lines(const Parameters& parameters, int u, int top, typename Sampler<R>::Line* lines) {
     constexpr int POINTS = LANES / SHORT_STRIP_HEIGHT;
     if (threadIdx.x >= LANES) return;
     const int row = threadIdx.x / POINTS, point = threadIdx.x % POINTS;
-    const auto line = Sampler<R>::line(top + row);
+    const auto line = Sampler<R>::line(parameters, top + row);
     if (row < parameters.part_height && job.axes[0].length <= POINTS * job.axes[0].count)
-        Sampler<R>(u - threadIdx.x + point * (STRIP_WIDTH - 1) / (POINTS - 1)).expect(line);
+        Sampler<R>(parameters, u - threadIdx.x + point * (STRIP_WIDTH - 1) / (POINTS - 1)).expect(line);
     if (point == 0) lines[row] = line;
 }
 #else
-template <class R> INLINE void find_lines(const Parameters&, int, int top, typename Sampler<R>::Line* lines) {
-    if (threadIdx.x < MAX_STRIP_HEIGHT) lines[threadIdx.x] = Sampler<R>::line(top + threadIdx.x);
+template <class R> INLINE void find_lines(const Parameters& parameters, int, int top, typename Sampler<R>::Line* lines) {
+    if (threadIdx.x < MAX_STRIP_HEIGHT) lines[threadIdx.x] = Sampler<R>::line(parameters, top + threadIdx.x);
 }
 #endif
 
@@ -58,10 +60,10 @@ template <class R> INLINE void find_lines(const Parameters&, int, int top, typen
 template <class R> INLINE void make_strip(const Parameters& parameters, int u, int top) {
     __shared__ __align__(16) typename Sampler<R>::Line lines[MAX_STRIP_HEIGHT];
     find_lines<R>(parameters, u, top, lines);
-    const Sampler<R> sampler(u);
+    const Sampler<R> sampler(parameters, u);
     __syncthreads();
     if (u >= parameters.target.axes[0].length) return;
-#if defined(FAMILY_GROW) && IS_FLOATS(READER)
+#if defined(FAMILY_GROW) && !defined(STAGES)
     if (fills_words(parameters.target)) return make_words(parameters, sampler, lines, u, top);
 #endif
 #ifdef FAMILY_GROW
@@ -81,13 +83,13 @@ template <class R> INLINE void make_strip(const Parameters& parameters, int u, i
     });
 }
 
-template <class F> INLINE void with_own_sampler(int u, F work) {
+template <class F> INLINE void with_own_sampler(const Parameters& parameters, int u, F work) {
     switch (job.reader) {
-        case BYTES: return work(Sampler<Bytes>(u));
-        case WORDS: return work(Sampler<Words>(u));
-        case TEXTURE: return work(Sampler<Texture>(u));
-        case VIDEO: return work(Sampler<Video>(u));
-        default: return work(Sampler<Yuv>(u));
+        case BYTES: return work(Sampler<Bytes>(parameters, u));
+        case WORDS: return work(Sampler<Words>(parameters, u));
+        case TEXTURE: return work(Sampler<Texture>(parameters, u));
+        case VIDEO: return work(Sampler<Video>(parameters, u));
+        default: return work(Sampler<Yuv>(parameters, u));
     }
 }
 
@@ -95,13 +97,13 @@ template <> INLINE void make_strip<Mixed>(const Parameters& parameters, int u, i
     // The largest kind of line.
     __shared__ Sampler<Yuv>::Line room[MAX_STRIP_HEIGHT];
     auto lines = [&](auto sampler) { return reinterpret_cast<typename decltype(sampler)::Line*>(room); };
-    if (threadIdx.x < MAX_STRIP_HEIGHT) with_own_sampler(u, [&](auto sampler) { lines(sampler)[threadIdx.x] = sampler.line(top + threadIdx.x); });
+    if (threadIdx.x < MAX_STRIP_HEIGHT) with_own_sampler(parameters, u, [&](auto sampler) { lines(sampler)[threadIdx.x] = sampler.line(parameters, top + threadIdx.x); });
     __syncthreads();
     if (u >= parameters.target.axes[0].length) return;
     make_column(parameters, u, top, [&](int row, float4* pixels) {
         // Keeps the compiler from setting up every reader ahead of the loop, in registers that it lacks.
         asm volatile("" : "+r"(u));
-        with_own_sampler(u, [&](auto sampler) {
+        with_own_sampler(parameters, u, [&](auto sampler) {
 #pragma unroll
             for (int r = 0; r < ROWS; r++) pixels[r] = sampler.at(lines(sampler)[row + r]);
         });
@@ -115,5 +117,11 @@ INLINE void run(const Parameters& parameters) {
 #else
     const int u = blockIdx.x * STRIP_WIDTH + threadIdx.x;
 #endif
-    make_strip<READER>(parameters, u, blockIdx.y * parameters.part_height);
+    const int top = blockIdx.y * parameters.part_height;
+#ifdef STAGES
+    fill_stage(parameters, u - threadIdx.x, top);
+    make_strip<Staged>(parameters, u, top);
+#else
+    make_strip<READER>(parameters, u, top);
+#endif
 }

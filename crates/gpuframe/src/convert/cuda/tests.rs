@@ -1,6 +1,6 @@
 //! Which kernel each kind of conversion takes.
 
-use super::{choose, modules, relay, size_of};
+use super::{Launches, choose};
 use crate::convert::launch::Launch;
 use crate::convert::pixels::Pixels;
 use crate::convert::plan::{self, Recolor, Sources, Tone};
@@ -25,8 +25,10 @@ fn kernel(from: &[FrameDesc], to: Format, size: Size, filter: Filter) -> (&'stat
     let sources = Sources::one(&sources[0], &to, (placed, &steps), tone, false);
     let target = plan::target(to, sources, steps.pad, tone, &Recolor::NONE);
     let launch = Launch::new(families[0], &mut jobs, target);
-    let module = choose(launch.family, launch.jobs, &target, size_of(&launch)).module;
-    (module.name, modules::takes_groups(module) && relay::pays(&launch))
+    match choose(&launch) {
+        Launches::One(choice) => (choice.module.name, false),
+        Launches::Two(relay) => (relay.first.module.name, true),
+    }
 }
 
 #[test]
@@ -38,21 +40,23 @@ fn common_conversions_take_their_quick_kernels() {
         (&[Rgb8], Bgra8, same, Bilinear, "words-repack-bytes"),
         (&[Rgba8], Bgra8, same, Bilinear, "words-repack-words"),
         (&[Rgb8], Nv12, same, Bilinear, "nv12-repack-bytes"),
+        (&[Nv12], Nv12, same, Bilinear, "nv12-copy-nv12"),
         (&[Rgb8], Rgb8, third, Antialias, "memory-down-bytes"),
         (&[Bgra8], Rgb8, third, Antialias, "memory-down-words"),
         (&[Nv12], Rgb8, third, Antialias, "memory-down-nv12"),
-        (&[Rgb8], Rgb8, third, Bicubic, "memory-across-bytes"),
-        (&[Bgra8], Rgb8, third, Bicubic, "memory-across-words"),
+        (&[Rgb8], Rgb8, third, Bicubic, "scan-rows-rgb8"),
+        (&[Bgra8], Rgb8, third, Bicubic, "scan-rows-rgbx8"),
         (&[I420], Rgb8, third, Bilinear, "memory-point-yuv"),
         (&[Nv12], Rgb8, more, Bilinear, "memory-grow-nv12"),
         (&[Nv12], Rgb8, more, Antialias, "memory-grow-nv12"),
-        (&[R32f], Rgb8, more, Bilinear, "memory-grow-floats"),
+        (&[R32f], Rgb8, more, Bilinear, "memory-grow-samples"),
+        (&[R32f], Bgra8, more, Bilinear, "memory-grow-floats"),
         (&[Nv12, Rgb8], Rgb8, uneven, Bilinear, "memory-linear-mixed"),
         (&[Rgb8], Rgb8, more, Bicubic, "tile-wide-bytes"),
-        (&[Nv12], Rgb8, third, Bicubic, "tile-wide-nv12"),
-        (&[Nv12, I420], Rgb8, third, Antialias, "scan-down-yuv"),
-        (&[P010], Rgb8, third, Antialias, "scan-down-yuv16"),
-        (&[I420], Rgb8, uneven, Nearest, "tile-narrow-yuv"),
+        (&[Nv12], Rgb8, third, Bicubic, "scan-rows-nv12"),
+        (&[Nv12, I420], Rgb8, third, Antialias, "tile-wide-yuv"),
+        (&[P010], Rgb8, third, Antialias, "scan-rows-p010"),
+        (&[I420], Rgb8, uneven, Nearest, "memory-point-yuv"),
         (&[Rggb8], Rgb8, same, Bilinear, "memory-point-bayer"),
         (&[Nv12], Nv12, uneven, Bilinear, "yuv420-linear-nv12"),
         (&[Nv12], Nv12, (20, 11), Bilinear, "tile-narrow-nv12"),
@@ -68,17 +72,18 @@ fn common_conversions_take_their_quick_kernels() {
 #[test]
 fn a_turned_frame_is_read_along_its_rows() {
     let turned = [FrameDesc::new(Nv12, 48, 24).orientation(Orientation::Transposed)];
-    assert_eq!(kernel(&turned, Rgb8, (24, 48), Bilinear).0, "tile-narrow-nv12");
-    assert_eq!(kernel(&turned, Rgb8, (10, 20), Antialias).0, "scan-down-nv12");
+    assert_eq!(kernel(&turned, Rgb8, (24, 48), Bilinear).0, "memory-turn-nv12");
+    assert_eq!(kernel(&turned, Rgb8, (10, 20), Bilinear).0, "tile-narrow-nv12");
+    assert_eq!(kernel(&turned, Rgb8, (10, 20), Antialias).0, "scan-rows-nv12");
 }
 
 #[test]
 fn only_a_tiny_output_takes_two_launches() {
     let large = [FrameDesc::new(Rgb8, 3840, 2160)];
-    for (filter, usual) in [(Antialias, "scan-down-bytes"), (Bicubic, "tile-wide-bytes")] {
-        assert_eq!(kernel(&large, Rgb8, (224, 224), filter), (usual, false));
+    for filter in [Antialias, Bicubic] {
+        assert_eq!(kernel(&large, Rgb8, (224, 224), filter), ("scan-rows-rgb8", false));
         for side in [32, 1] {
-            assert_eq!(kernel(&large, Rgb8, (side, side), filter), ("tile-wide-bytes", true));
+            assert_eq!(kernel(&large, Rgb8, (side, side), filter), ("scan-rows-rgb8", true));
         }
     }
 }

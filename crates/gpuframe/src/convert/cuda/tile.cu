@@ -4,6 +4,9 @@
 // run along the source's rows while they read, and along the target's while they write.
 //
 //     source --reader--> narrow.cuh or wide.cuh --> tile --put_tile or put_blocks--> target
+#define SHORT_OF_REGISTERS
+#define GENERAL
+#include "straight.cuh"
 #ifdef FAMILY_WIDE
 #include "wide.cuh"
 constexpr bool IS_WIDE = true;

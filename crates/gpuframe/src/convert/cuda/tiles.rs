@@ -18,28 +18,33 @@ pub(super) fn is_wide(family: Family, jobs: &[Job]) -> bool {
     family == Family::Table && !jobs.iter().flat_map(|it| &it.axes).all(taps::picks)
 }
 
-/// `size` is the output's width, its height and the items.
-pub(super) fn choose(family: Family, jobs: &[Job], target: &Target, size: [u32; 3]) -> Choice {
-    let reader = Reader::shared_by(jobs, family);
-    let (all, part) = if is_wide(family, jobs) {
-        (&modules::WIDE, Tiling::of_batch(jobs, size).part)
-    } else {
-        // Co-sited chroma needs a margin on each side.
-        (&modules::NARROW, [0, 1].map(|a| TILE[a] - 2 * target.axes[a].is_cosited as u32))
-    };
-    Choice { module: with_reader(all, reader).expect("each has one"), threads: THREADS, part }
+fn choice(all: &'static modules::ByReader, reader: Reader, part: [u32; 2]) -> Choice {
+    Choice::new(with_reader(all, reader).expect("each has one"), THREADS, part)
+}
+
+pub(super) fn narrow(family: Family, jobs: &[Job], target: &Target) -> Choice {
+    // Co-sited chroma needs a margin on each side.
+    let part = [0, 1].map(|a| TILE[a] - 2 * target.axes[a].is_cosited as u32);
+    choice(&modules::NARROW, Reader::shared_by(jobs, family), part)
+}
+
+/// With about how many nanoseconds it takes. `size` is the output's width, its height and the items.
+pub(super) fn wide(jobs: &[Job], size: [u32; 3]) -> (Choice, u64) {
+    const UNIT: u64 = 400;
+    let Tiling { part, time } = Tiling::of_batch(jobs, size);
+    (choice(&modules::WIDE, Reader::shared_by(jobs, Family::Table), part), time * UNIT)
 }
 
 /// How `wide.cuh` divides an output. Small tiles give a GPU more blocks, but read their edges more often.
-pub(super) struct Tiling {
-    pub part: [u32; 2],
+struct Tiling {
+    part: [u32; 2],
     /// An estimate of the launch's time, where a block takes 4 for one chunk of one band.
-    pub time: u64,
+    time: u64,
 }
 
 impl Tiling {
     /// The largest source decides.
-    pub fn of_batch(jobs: &[Job], size: [u32; 3]) -> Self {
+    fn of_batch(jobs: &[Job], size: [u32; 3]) -> Self {
         let pixels = |job: &&Job| job.axes[0].length * job.axes[1].length;
         let job = jobs.iter().max_by_key(pixels).expect("a launch has a job");
         let [width, height, items] = size;
@@ -51,7 +56,7 @@ impl Tiling {
     }
 
     /// For an output whose width runs along the first of these axes.
-    pub fn new([first, second]: &[Axis; 2], [width, height, items]: [u32; 3]) -> Self {
+    fn new([first, second]: &[Axis; 2], [width, height, items]: [u32; 3]) -> Self {
         const SETTING_UP: u64 = 8;
         // For each size of a tile's side, the tiles along that axis and the steps that each takes.
         let cut = |axis, length: u32, side: u32, step| {

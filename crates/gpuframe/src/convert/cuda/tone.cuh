@@ -28,11 +28,15 @@ INLINE float4 saturate_colours(float4 p) {
 
 // These take values from 0 to 1.
 INLINE float from_srgb(float v) { return v == 1.0f ? v : v < 0.04045f ? v * (1.0f / 12.92f) : power((v + 0.055f) * (1.0f / 1.055f), 2.4f); }
-INLINE float to_srgb(float v) { return v == 1.0f ? v : v < 0.0031308f ? 12.92f * v : 1.055f * power(v, 1.0f / 2.4f) - 0.055f; }
+// With this offset, 1 comes out as exactly 1.
+INLINE float to_srgb(float v) { return v < 0.0031308f ? 12.92f * v : fmaf(1.055f, power(v, 1.0f / 2.4f), 1.0f - 1.055f); }
 
+// A GPU has few units for logarithms and powers, and the formula takes five. This is a minimax fit to its
+// logarithm, which is within 2.1e-5 of the light plus 0.01 nits. The formula is no closer in floats.
 INLINE float from_pq(float v) {
-    const float root = power(v, 1.0f / PQ_M2);
-    return power(quotient(fmaxf(root - PQ_C1, 0.0f), PQ_C2 - PQ_C3 * root), 1.0f / PQ_M1);
+    const float t = lg2(v);
+    const float of_signal = ((((0.549729586f * v - 1.13188457f) * v + 1.98825264f) * v - 0.203966811f) * v + 5.69821835f) * v - 6.90031958f;
+    return ex2(((0.00488478923f * t + 0.137438655f) * t + 2.98564291f) * t + of_signal);
 }
 
 INLINE float to_pq(float v) {
@@ -53,8 +57,7 @@ INLINE float to_hlg(float v) {
 // Bends what is brighter than the knee, and keeps its hue. A negative `shoulder` undoes that.
 INLINE float4 roll_off(float4 p, float shoulder) {
     const float brightest = fmaxf(fmaxf(p.x, p.y), p.z), over = brightest - KNEE;
-    if (over <= 0.0f) return p;
-    const float gain = quotient(KNEE + quotient(over, 1.0f + shoulder * over * (1.0f / (1.0f - KNEE))), brightest);
+    const float bend = 1.0f + shoulder * (1.0f / (1.0f - KNEE)) * over, gain = over > 0.0f ? quotient(KNEE * bend + over, bend * brightest) : 1.0f;
     return each_colour(p, [&](float v) { return v * gain; });
 }
 
@@ -86,10 +89,24 @@ INLINE float4 toned(float4 p) {
     }
 }
 
+INLINE float4 weighed(float4 p) { return {p.x * p.w, p.y * p.w, p.z * p.w, p.w}; }
+
 // What a job with a curve does to each source pixel, once that is RGBA from 0 to 1.
 INLINE float4 for_filters(float4 p) {
     if (job.curve != WEIGHED) p = toned(p);
-    return job.curve & WEIGHED ? float4{p.x * p.w, p.y * p.w, p.z * p.w, p.w} : p;
+    return job.curve & WEIGHED ? weighed(p) : p;
+}
+
+// Most curves take PQ or HLG to SDR. This is `for_filters` for those, with no tests.
+template <int FIRST> INLINE float4 shown(float4 p) {
+    p = each_colour(saturate_colours(p), FIRST == FROM_PQ ? from_pq : from_hlg);
+    return each_colour(saturate_colours(roll_off(mix(job.correction, p), SHOULDER)), to_srgb);
+}
+
+// As `for_filters`, but one copy: the driver compiles this on the user's machine.
+__device__ __noinline__ float4 curved(float4 p) {
+    const int first = job.curve ^ (ROLLED | TO_SRGB);
+    return first == FROM_PQ ? shown<FROM_PQ>(p) : first == FROM_HLG ? shown<FROM_HLG>(p) : for_filters(p);
 }
 
 // What it does to each filtered pixel.

@@ -7,10 +7,16 @@ use std::sync::Mutex;
 
 use flate2::bufread::GzDecoder;
 
+use super::nvrtc::capability;
 use super::sys::{Handle, call};
 use super::{Allocation, Gpu, GpuStream, Graph};
 use crate::Result;
 use crate::error::lock;
+
+/// From this compute capability on, a load can bring the bytes round it into the L2 cache.
+const READS_AHEAD: i32 = 80;
+/// The form of load by which a kernel asks for that. It spares such kernels a second build.
+const LOAD_AHEAD: &str = "ld.global.nc.v4.b32";
 
 /// Embedded PTX with one kernel, unpacked and compiled by the driver on its first launch on each GPU.
 pub(crate) struct Module {
@@ -41,18 +47,23 @@ impl Module {
         format!("// {}\n", self.name)
     }
 
-    /// The PTX, from a line with its name to a NUL.
-    fn text(&self) -> Vec<u8> {
-        let mut text = self.first_line().into_bytes();
-        GzDecoder::new(self.gzipped).read_to_end(&mut text).expect("scripts/ptx wrote it");
-        text.push(0);
-        text
+    /// The PTX for a GPU of this compute capability, from a line with its name to a NUL.
+    fn text(&self, capability: i32) -> Vec<u8> {
+        let mut text = self.first_line();
+        GzDecoder::new(self.gzipped).read_to_string(&mut text).expect("scripts/ptx wrote it");
+        if capability >= READS_AHEAD && text.contains(LOAD_AHEAD) {
+            text = text.replace(LOAD_AHEAD, "ld.global.nc.L2::256B.v4.b32");
+            text = text.replacen(".target sm_50", &format!(".target sm_{READS_AHEAD}"), 1);
+        }
+        text.push('\0');
+        text.into_bytes()
     }
 
-    /// Whether this is the text that the driver is given for it.
+    /// Whether this is the text that a driver is given for it.
     #[cfg(feature = "unstable-emulation")]
     pub fn is(&self, text: &[u8]) -> bool {
-        text.starts_with(self.first_line().as_bytes()) && text == self.text()
+        let is_for = |capability| text == self.text(capability);
+        text.starts_with(self.first_line().as_bytes()) && (is_for(READS_AHEAD) || is_for(0))
     }
 
     #[cfg(all(test, feature = "capture"))]
@@ -71,7 +82,7 @@ impl Module {
             return Ok(function);
         }
         let _relaxed = gpu.relax()?;
-        let text = self.text();
+        let text = self.text(capability(gpu)?);
         let mut module = 0;
         let mut function = 0;
         // SAFETY: both strings end in a NUL, and the out-pointers are valid.

@@ -30,7 +30,7 @@ pub(crate) struct Nvrtc {
 }
 
 /// The compute capability, as 10 * major + minor.
-fn capability(gpu: &Gpu) -> Result<c_int> {
+pub(super) fn capability(gpu: &Gpu) -> Result<c_int> {
     let mut own = [0; 2];
     for (part, attribute) in own.iter_mut().zip([75, 76]) {
         // SAFETY: the out-pointer is valid. These are the compute capability's two parts.
