@@ -199,6 +199,7 @@ def test_photographs_drawn_with_gl_are_classified_as_through_pillow(cuda, gl, mo
     rows = [line.split("\t")[1:] for line in capsys.readouterr().out.splitlines()]
     print(*rows, sep="\n")
     routes, ours, pillows = zip(*rows, strict=True)
-    assert set(routes) == {"gl to cuda:0: read: no copy; write: no copy"}
+    # ModernGL's textures are mutable.
+    assert all(it.startswith("gl to cuda:0: read: 1 GPU copy; write: 1 GPU copy") for it in routes)
     assert ours == pillows and len(set(ours)) == len(names)
     assert "cat" in ours[1] and "espresso" in ours[2]

@@ -9,7 +9,7 @@ import gpuframe as gf
 import numpy as np
 import preprocessing
 import pytest
-from support import on, picture, same
+from support import lacks, library, on, picture, same
 
 SEEDS = int(os.environ.get("GPUFRAME_SEEDS", "1"))
 
@@ -58,6 +58,8 @@ def test_the_page_has_every_recipe():
 @pytest.mark.parametrize("name", RECIPES)
 def test_a_recipe_gives_what_its_library_gives(device, name, shrink, count):
     convert, theirs = shrunk(name, shrink), getattr(preprocessing, name)(shrink)
+    if convert.settings.get("filter") == "bicubic" and int(library("PIL").__version__[:2]) < 13:
+        lacks("pillow13", "older versions of Pillow order bicubic's passes in another way")
     for size in sizes(count * SEEDS, shrink):
         pixels = picture(*size, channels=3)
         got, wanted = convert(on(device, pixels)).numpy()[0], theirs(pixels)

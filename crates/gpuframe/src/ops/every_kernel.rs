@@ -243,6 +243,7 @@ fn every_kernel_runs_from_one_pixel_up() {
         for kind in packed.into_iter().chain([(Bgra8, Arrays)]) {
             sources[..4].iter().for_each(|source| to_frames(device, source, kind, size));
         }
+        to_frames(device, &sources[2], (I420, Tight), size);
         sources[4..].iter().for_each(|source| to_frames(device, source, (I420, Tight), size));
         // A mosaic has at least three rows and columns.
         let rare = [Gray16, Rgb10a2, Rggb8].into_iter().filter(|it| !it.is_bayer() || size.1 > 3);

@@ -92,17 +92,15 @@ INLINE void load_job(const Parameters& parameters, u32 source, bool corrects) {
     constexpr int WORDS = sizeof(Job) / 4;
     const int word = threadIdx.y * blockDim.x + threadIdx.x;
     if (word < WORDS - (corrects ? 0 : (int)sizeof(Job::correction) / 4)) {
-        u32 value;
-        if (parameters.jobs) {
-            value = load_u32(parameters.jobs + 4 * (source * WORDS + word));
-        } else if (word < sizeof(Job::channels) / 4 && word % 4 < 2) {
-            // Each channel begins with the two words of its base.
+        u32 value = parameters.job[word];
+        // Each channel begins with the two words of its base.
+        if (word < sizeof(Job::channels) / 4 && word % 4 < 2) {
             const u64 first = parameters.job[word & ~1] | (u64)parameters.job[word | 1] << 32;
-            const i64 move = parameters.moves[source % (sizeof(Parameters::moves) / 16)][word / 4 == 1 || word / 4 == 2];
-            value = (first + source * parameters.source_step + move) >> 32 * (word % 2);
-        } else {
-            value = parameters.job[word];
+            const bool has_moves = !parameters.jobs && !parameters.source_step;
+            const i64 move = has_moves ? parameters.moves[source % (sizeof(Parameters::moves) / 16)][word / 4 == 1 || word / 4 == 2] : source * parameters.source_step;
+            value = (first + move) >> 32 * (word % 2);
         }
+        if (parameters.jobs) value = load_u32(parameters.jobs + 4 * (source * WORDS + word));
         reinterpret_cast<u32*>(&job)[word] = value;
     }
 }

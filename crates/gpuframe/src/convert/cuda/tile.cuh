@@ -45,7 +45,7 @@ template <class P, int N> INLINE void put_channels(const Target& target, const P
             for (int n = 0; n < N; n++) old[n] = top.word_below(target, target.channels[0], rows[n]);
         }
 #pragma unroll
-        for (int n = 0; n < N; n++) top.put_below(target, target.channels[0], rows[n], word_of(target, from_tile(at + rows[n] * PITCH), old[n]));
+        for (int n = 0; n < N; n++) top.put_below(target, target.channels[0], rows[n], word_of(target, from_tile(at + rows[n] * PITCH), [&] { return old[n]; }));
         return;
     }
 #pragma unroll 1

@@ -10,6 +10,7 @@ INLINE void write_surface(u64 s, int x, int y, u32 v) { asm volatile("sust.b.2d.
 template <bool IN_ARRAY> struct Place;
 
 template <> struct Place<false> {
+    enum { IS_SURFACE = false };
     i64 offset;
 
     INLINE Place(const Target& target, const Channel& channel, int i, int j)
@@ -36,6 +37,7 @@ struct Stepping : Place<false> {
 };
 
 template <> struct Place<true> {
+    enum { IS_SURFACE = true };
     int x, y;
 
     INLINE Place(const Target& target, const Channel&, int i, int j) : x(target.flags & TRANSPOSED ? j : i), y(target.flags & TRANSPOSED ? i : j) {}
@@ -78,32 +80,11 @@ INLINE u16 bfloat_bits(float value) {
     return value != value ? 0x7FC0 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
 }
 
-// A pixel that is one word. `old` is the word that it replaces, if part of that is kept.
-//
-// Products put the codes in their places, since a GPU has more units for those than for shifts. What `round_code`
-// leaves above a code is the same in each, and is taken off once.
-INLINE u32 word_of(const Target& target, float4 p, u32 old) {
-    const u32 places[4] = {1u << target.shifts[0], 1u << target.shifts[1], 1u << target.shifts[2], target.keep ? 0 : 1u << target.shifts[3]};
-    const u32 alpha = round_code(p.w * target.alpha[0] + target.alpha[1], target.sample == WORD8 ? 255.0f : 3.0f);
-    const u32 rest = (old & target.keep) - round_code(0.0f, 0.0f) * (places[0] + places[1] + places[2] + places[3]);
-    return rest + round_code(p.x, target.max) * places[0] + round_code(p.y, target.max) * places[1] + round_code(p.z, target.max) * places[2] + alpha * places[3];
-}
-
-// Stores the first `rows` of these pixels from `place` down, and leaves it after them. All loads come before the
-// first store, so that they are in flight together.
-template <class P, int N> INLINE void put_words(const Target& target, P& place, int rows, const float4 (&codes)[N]) {
-    u32 old[N] = {};
-    if (target.keep) {
-        P ahead = place;
-#pragma unroll
-        for (int row = 0; row < N; row++, ahead.down(target))
-            if (row < rows) old[row] = ahead.word(target.channels[0]);
-    }
-    u32 words[N];
-    for (int row = 0; row < N; row++) words[row] = word_of(target, codes[row], old[row]);
-#pragma unroll
-    for (int row = 0; row < N; row++)
-        if (row < rows) place.put(target.channels[0], words[row]), place.down(target);
+// A pixel that is one word. `old` gives the word that it replaces, and is asked only if part of that is kept.
+template <class F> INLINE u32 word_of(const Target& target, float4 p, F old) {
+    auto bits = [&](int c, float value, float max) { return (round_code(value, max) & 1023) << target.shifts[c]; };
+    const u32 colours = bits(0, p.x, target.max) | bits(1, p.y, target.max) | bits(2, p.z, target.max);
+    return colours | (target.keep ? old() & target.keep : bits(3, p.w * target.alpha[0] + target.alpha[1], target.sample == WORD8 ? 255.0f : 3.0f));
 }
 
 template <int SAMPLE, class P> INLINE void put_sample(const Target& target, const P& place, int c, float value) {
@@ -115,10 +96,10 @@ template <int SAMPLE, class P> INLINE void put_sample(const Target& target, cons
     if (SAMPLE == BF16) place.put(channel, bfloat_bits(value));
 }
 
-// As `put_words`, a sample at a time. Channels of RGB share their steps.
+// Stores the first `rows` of these pixels from `place` down, and leaves it after them. Channels of RGB share their steps.
 template <int SAMPLE, class P, int N> INLINE void put_column_as(const Target& target, P& place, int rows, const float4 (&codes)[N]) {
     auto alpha = [&](float4 p) { return p.w * target.alpha[0] + target.alpha[1]; };
-    if (rows >= N && target.count == 3) {
+    if (SAMPLE != WORD8 && rows >= N && target.count == 3) {
         // What models take, with no test between its stores.
         for (float4 p : codes) {
             put_sample<SAMPLE>(target, place, 0, p.x);
@@ -128,10 +109,23 @@ template <int SAMPLE, class P, int N> INLINE void put_column_as(const Target& ta
         }
         return;
     }
+    // A surface is slow to answer, so all of its loads come before the first store.
+    u32 kept[N] = {};
+    if (P::IS_SURFACE && SAMPLE == WORD8 && target.keep) {
+        P ahead = place;
+#pragma unroll
+        for (int row = 0; row < N; row++, ahead.down(target))
+            if (row < rows) kept[row] = ahead.word(target.channels[0]);
+    }
 #pragma unroll
     for (int row = 0; row < N; row++, place.down(target)) {
         if (row >= rows) break;
         float4 p = codes[row];
+        if (SAMPLE == WORD8) {
+            auto old = [&] { return P::IS_SURFACE ? kept[row] : place.word(target.channels[0]); };
+            place.put(target.channels[0], word_of(target, p, old));
+            continue;
+        }
         put_sample<SAMPLE>(target, place, 0, p.x);
         if (target.count == 1) continue;
         put_sample<SAMPLE>(target, place, 1, p.y);
@@ -165,6 +159,6 @@ template <class P, int N> INLINE void put_column(const Target& target, P& place,
         case U8: return put_column_as<U8>(target, place, rows, pixels);
         case U16: return put_column_as<U16>(target, place, rows, pixels);
         case BF16: return put_column_as<BF16>(target, place, rows, pixels);
-        default: return put_words(target, place, rows, pixels);
+        default: return put_column_as<WORD8>(target, place, rows, pixels);
     }
 }
