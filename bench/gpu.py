@@ -73,7 +73,7 @@ def antialias() -> list[Row]:
 
 
 def bicubic() -> list[Row]:
-    return contest("bicubic", "64 RGB frames, bicubic", Job("rgb8", 64, "bicubic"), 1)
+    return contest("bicubic", "64 RGB frames, bicubic", Job("rgb8", 64, "bicubic"), 1.8)
 
 
 def one_rgb() -> list[Row]:
