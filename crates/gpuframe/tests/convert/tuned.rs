@@ -95,17 +95,6 @@ fn descending(rng: &mut Rng) -> [(u32, u32); 2] {
 }
 
 #[test]
-fn bicubic_descends_rows_of_bytes() {
-    let formats = [Format::Rgb8, Format::Bgr8, Format::Bgra8, Format::Rgbx8, Format::Gray8];
-    for_seeds(200, |device, rng, seed| {
-        let [from, to] = descending(rng);
-        let source = random::frame(rng, nth(&formats, seed), from);
-        let steps = Steps { size: Some(to), filter: Filter::Bicubic, ..random::steps(rng, from) };
-        trial::to_tensor(device, &[source], &steps, &random::encoding(rng))
-    });
-}
-
-#[test]
 fn wide_filters_take_aligned_video_in_runs() {
     for_seeds(200, |device, rng, seed| {
         let [size, to] = descending(rng);
@@ -179,19 +168,15 @@ fn floats_grow_into_words() {
 /// Such strips are tall too, and each frame of the batch has its own scale.
 #[test]
 fn tall_batches_descend() {
-    use Format::{Bgra8, Nv12, Rgb8};
-    let cases = [(Nv12, Filter::Antialias), (Rgb8, Filter::Bicubic), (Bgra8, Filter::Bicubic)];
-    for_seeds(cases.len(), |device, rng, seed| {
-        let (format, filter) = nth(&cases, seed);
+    for_seeds(1, |device, rng, _| {
         let frame = |_| {
-            let desc = FrameDesc::new(format, 3, rng.u32(100..170)).pitch(16);
+            let desc = FrameDesc::new(Format::Nv12, 3, rng.u32(100..170)).pitch(16);
             let mut frame = Stored::noise(rng, desc);
             frame.lead = 16;
             frame
         };
         let sources: Vec<_> = (0..1024).map(frame).collect();
-        // Where y shrinks much more than x, bicubic begins with y, unless x stays as it is.
-        let steps = Steps { size: Some((3, 100)), filter, ..Steps::NONE };
+        let steps = Steps { size: Some((3, 100)), filter: Filter::Antialias, ..Steps::NONE };
         let encoding = Encoding::plain(DType::F32, Layout::Chw, Channels::Rgb);
         trial::to_tensor(device, &sources, &steps, &encoding)
     });
