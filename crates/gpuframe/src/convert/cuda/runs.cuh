@@ -1,8 +1,10 @@
 // Runs: the readers of a scan. Each gives the pixels of one stored row, from left to right.
 //
 // `load` fetches LENGTH pixels from a stored column that is a multiple of that, and each `take` decodes the next
-// STEP of them. A pixel that needs its neighbours comes LAG columns late, and the first that are taken are then wrong.
-// `real` and `order` make up for what is cheaper to leave until the pixels have been filtered.
+// STEP of them. Where a pixel needs its right neighbours, `take` gives it LAG columns late. The first few pixels that
+// a run gives are then wrong, so the caller starts LAG columns early.
+//
+// Pixels come unscaled and in their stored channel order. `real` scales a value, and `order` puts a pixel in RGB order.
 #pragma once
 #include "layout.cuh"
 #include "line.cuh"

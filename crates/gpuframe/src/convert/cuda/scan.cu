@@ -14,7 +14,7 @@ using runs::Pixels;
 // runs.rs has the same numbers.
 enum { BLOCKS = Run::ALPHA || Run::IS_LARGE ? 3 : 4 };
 
-// A vote shows the compiler that a warp branches as one, and keeps it from working the answer out again.
+// Voting tells the compiler that every lane takes the same branch, and stops it from computing the condition again.
 INLINE bool in_any_lane(bool is_so) { return __any_sync(~0u, is_so); }
 
 // The one factor that takes a run's pixels to RGBA from 0 to 1, or 0 if each needs more than that.
@@ -38,7 +38,8 @@ INLINE void finish_each(Pixels& pixels) {
     }
 }
 
-// As `add_unless_idle`, but the compiler cannot see that.
+// The same as `add_unless_idle`. It is in assembly so that the compiler does not merge the two branches of `Sums::add`,
+// which would cost a move for each sum.
 INLINE float4 add_apart(float4 sum, float weight, float4 p) {
     auto one = [&](float sum, float value) {
         if (Run::FLOATS) {

@@ -15,7 +15,7 @@ const ROOM: u32 = 288;
 const ACROSS: u32 = 16;
 const STEP: u32 = 8;
 
-/// Those of a large GPU.
+/// As many as an H100 has.
 const MULTIPROCESSORS: u32 = 132;
 /// In source pixels.
 const SHORTEST_WALK: u32 = 3 * STEP;
@@ -43,7 +43,7 @@ fn walked_axis(job: &Job) -> usize {
     usize::from(is_turned(job) != job.has(flag::EXCHANGED))
 }
 
-/// A filter that overshoots is clamped between its passes, so their order is not ours to choose.
+/// Whether x must be filtered before y. That is so where overshoot is clamped between the two passes.
 pub(super) fn has_order(job: &Job) -> bool {
     job.has(flag::BOUNDED) && job.axes.iter().any(taps::overshoots)
 }
@@ -51,15 +51,15 @@ pub(super) fn has_order(job: &Job) -> bool {
 /// How many rows of output a block can make; 0 if the kernel cannot do the job.
 fn most_rows(job: &Job, run: Run) -> u32 {
     let [x, y] = straight_axes(job);
-    let is_unsafe = paths::divides(job) && !run.takes_floats();
+    let may_give_nan = paths::divides(job) && !run.takes_floats();
     if Run::of(job) != Some(run)
-        || is_unsafe
+        || may_give_nan
         || x.count > x.length
         || (is_turned(job) && has_order(job))
     {
         return 0;
     }
-    // Output rows go in twos, which weigh pairs of source rows.
+    // Two output rows are made together, and their source rows are read in pairs. All their weights must fit in `ROOM`.
     let pairs = (taps::most_taps(y) + (y.length / y.count) as u32 + 3).min(THREADS) / 2;
     taps::outputs_within(y, THREADS).min(2 * (ROOM / pairs).min(THREADS / 2))
 }
@@ -79,11 +79,11 @@ impl Scan {
         let at_once = MULTIPROCESSORS * run.blocks();
         let all_bands = bands * size[2];
         let outputs_in = |pixels: u32| (pixels * x.count as u32).div_ceil(x.length as u32);
-        // Each walk goes past its ends by the filter's reach, so few are best, if they fill a GPU in whole waves.
+        // Neighbouring walks read the pixels between them twice, so few walks are best. But they should fill the GPU.
         let in_waves = |waves: u32| {
             let walks = (waves * at_once / all_bands).max(1);
             let mut outputs = length.div_ceil(walks).max(outputs_in(SHORTEST_WALK));
-            // Where there is much to store, a walk begins at the start of a sector.
+            // Where there is much to store, each walk begins on a 32-byte sector of the target.
             if axis == 0 && x.length < 5 * x.count && outputs > ACROSS {
                 outputs = outputs.next_multiple_of(ACROSS);
             }
@@ -116,7 +116,7 @@ impl Scan {
 fn walking_time(blocks: u64, at_once: u32, pixels: u32) -> u64 {
     const SETTING_UP: u32 = 20;
     const EACH_PIXEL: u64 = 200;
-    // A wave takes half as long even with very few blocks.
+    // A wave of very few blocks still takes about half as long as a full one.
     let at_once = u64::from(at_once);
     let halves = blocks.next_multiple_of(at_once) + blocks.next_multiple_of(MULTIPROCESSORS.into());
     u64::from(pixels + SETTING_UP) * EACH_PIXEL * halves / (2 * at_once)

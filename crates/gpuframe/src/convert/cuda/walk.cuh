@@ -13,9 +13,10 @@ enum { CUBIC = 5 };
 // Outputs count from the content's first. A walk always goes the way that pixels are stored, so where x runs
 // backwards, its outputs and its pixels count from the other end.
 __shared__ struct {
-    // For the PLANNED pixels, their weights in the live outputs. Each of their steps has a bit for each pixel that
-    // ends the lowest output, and above those, which output is the lowest once it is done.
+    // Each planned pixel's weight in the LIVE outputs that are being summed.
     float4 weights[PLANNED];
+    // A word for each STEP pixels. Bit n is set if pixel n completes an output. The bits above those hold the lowest
+    // output that is not complete after the step.
     u32 steps[STEPS];
     // The block's outputs along x and y, and the pixels of a row that it weighs.
     int2 columns, rows, pixels;
@@ -25,8 +26,8 @@ __shared__ struct {
     int slice;
     // 1 if the job's x is the target's y.
     int is_swapped;
-    // Output rows go in twos from the block's first. Each two that has content weighs `pairs` pairs of threads, from
-    // its first. A pair's weights are the upper row's and then the lower's.
+    // Output rows are made two at a time. Those two read the sums of `2 * pairs` threads, starting at their entry in
+    // `first_threads`. Each of `row_weights` is for two threads: its x and y for the upper row, its z and w for the lower.
     int pairs;
     u8 first_threads[THREADS / 2];
     float4 row_weights[ROOM];
