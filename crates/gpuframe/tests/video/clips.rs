@@ -1,5 +1,4 @@
-//! NVDEC gives what the CPU device does. These tests run on a machine with no `ffmpeg` command, if `GPUFRAME_CLIPS` names
-//! a folder that `fill_the_folder` has filled. Any other videos in it are compared too.
+//! NVDEC gives what the CPU device does. If `GPUFRAME_CLIPS` names a folder, the videos in it are compared too.
 
 use std::io::Write;
 use std::net::TcpListener;
@@ -171,31 +170,20 @@ fn compare_by_name(path: &Path, device: &Device) {
 }
 
 #[test]
-#[ignore = "`scripts/video-test pack` runs it"]
-fn fill_the_folder() {
-    let folder = PathBuf::from(std::env::var_os("GPUFRAME_CLIPS").expect("a folder"));
-    let studio = Studio::new().expect("FFmpeg");
-    make_clips(&studio);
-    // They are too slow for the stand-in, and have the rows and the pitches of real video.
-    studio.make("gpu-h264-1080p.mp4", &format!("{H264} -s 1920x1080 -preset veryfast -crf 40"));
-    studio.make("gpu-hevc-1080p.mp4", &format!("{HEVC} -s 1920x1080 -crf 40"));
-    for path in files_in(&studio.path("")) {
-        std::fs::copy(&path, folder.join(path.file_name().unwrap())).unwrap();
-    }
-}
-
-#[test]
 fn every_clip_is_as_on_the_cpu() {
     let Some(device) = gpu() else { return };
-    let (paths, _studio, _shared) = match std::env::var_os("GPUFRAME_CLIPS") {
-        Some(folder) => (files_in(folder.as_ref()), None, Some(share_gpu())),
-        None => {
-            let Some(studio) = Studio::new() else { return };
-            make_clips(&studio);
-            (files_in(&studio.path("")), Some(studio), None)
-        }
-    };
-    assert!(!paths.is_empty(), "there are no clips");
+    let Some(studio) = Studio::new() else { return };
+    make_clips(&studio);
+    // These have the rows and the pitches of real video, and are too slow for the stand-in.
+    if !stand_in::present() {
+        let x264 = format!("{H264} -s 1920x1080 -preset veryfast -crf 40");
+        studio.make("gpu-h264-1080p.mp4", &x264);
+        studio.make("gpu-hevc-1080p.mp4", &format!("{HEVC} -s 1920x1080 -crf 40"));
+    }
+    let mut paths = files_in(&studio.path(""));
+    if let Some(folder) = std::env::var_os("GPUFRAME_CLIPS") {
+        paths.extend(files_in(folder.as_ref()));
+    }
     // One clip's failure hides no other's.
     let fails = |path: &&PathBuf| {
         catch_unwind(AssertUnwindSafe(|| compare_by_name(path, &device))).is_err()
