@@ -3,6 +3,8 @@
 import ctypes
 import os
 import re
+import subprocess
+import sys
 import unittest
 from ctypes import byref, c_char_p, c_size_t, c_uint32, c_void_p
 from pathlib import Path
@@ -107,6 +109,21 @@ class Abi(unittest.TestCase):
         self.assertTrue(hasattr(LIBRARY, "gf_presenter_new"))
         headers = PREFIX.glob("include/**/*.h*")
         self.assertEqual([path for path in headers if "gf_presenter" in path.read_text()], [])
+
+    def test_the_library_stays_once_another_may_call_back(self):
+        # On a thread that ends, since the C library keeps whatever a live thread has data in.
+        host = """if True:
+            import _ctypes, ctypes, os, sys, threading, time
+            library = ctypes.CDLL(sys.argv[1])
+            text = ctypes.c_char_p()
+            user = threading.Thread(target=library.gf_video_get_ffmpeg, args=[ctypes.byref(text)])
+            user.start()
+            while len(os.listdir("/proc/self/task")) > 1:
+                time.sleep(0.01)
+            _ctypes.dlclose(library._handle)
+            ctypes.CDLL(sys.argv[1], os.RTLD_NOLOAD)
+        """
+        subprocess.run([sys.executable, "-c", host, LIBRARY._name], check=True, timeout=60)
 
     def test_structs_of_other_sizes(self):
         spec = (c_size_t * 40)()

@@ -47,7 +47,33 @@ impl Library {
     }
 }
 
+/// Keeps our own code in the process if its host unloads it. Our threads, and the callbacks that
+/// other libraries hold, outlive every object of ours.
+pub(super) fn stay_loaded() {
+    let own = stay_loaded as *const c_void;
+    // SAFETY: the address is in our module, and the out-pointer is valid.
+    #[cfg(windows)]
+    unsafe {
+        use windows::Win32::System::LibraryLoader::*;
+        let flags = GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS;
+        let _ =
+            GetModuleHandleExW(flags, windows::core::PCWSTR(own.cast()), &mut Default::default());
+    }
+    // SAFETY: the out-pointer is valid, and the name is the loader's own. Nothing new is loaded.
+    #[cfg(not(windows))]
+    unsafe {
+        let mut module: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(own, &mut module) != 0 {
+            libc::dlopen(
+                module.dli_fname,
+                libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE,
+            );
+        }
+    }
+}
+
 fn open(name: &str) -> Option<libloading::Library> {
+    stay_loaded();
     // SAFETY: these libraries are made to be loaded at run time. On Windows only System32 is
     // searched, so that a stray file beside the program is not taken for a driver.
     unsafe {
@@ -63,6 +89,7 @@ fn open(name: &str) -> Option<libloading::Library> {
 
 /// Opens a library that is not the system's own, by its path or its name. The error says why it did not load.
 pub(crate) fn open_library(name: &OsStr) -> Result<libloading::Library, String> {
+    stay_loaded();
     // SAFETY: these libraries are made to be loaded at run time. On Windows, what they need is looked for
     // beside them, and not in the working folder.
     let opened = unsafe {
@@ -80,6 +107,20 @@ pub(crate) fn open_library(name: &OsStr) -> Result<libloading::Library, String> 
         let cause = std::error::Error::source(&error).map(ToString::to_string);
         format!("{name:?} did not load ({})", cause.unwrap_or_else(|| error.to_string()))
     })
+}
+
+/// Has Windows look in `folder` for what other code loads, and for what that needs.
+#[cfg(all(windows, feature = "capture"))]
+pub(crate) fn add_to_path(folder: &std::path::Path) {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders: Vec<_> = std::env::split_paths(&path).collect();
+    if folders.iter().any(|it| it == folder) {
+        return;
+    }
+    if let Ok(path) = std::env::join_paths([folder.to_owned()].into_iter().chain(folders)) {
+        // SAFETY: on Windows, any thread may change the environment.
+        unsafe { std::env::set_var("PATH", path) };
+    }
 }
 
 /// Declares a table of functions, with the signatures in their library's header.

@@ -16,5 +16,7 @@ pub(crate) mod window;
 #[cfg(all(not(windows), any(feature = "capture", feature = "window")))]
 pub(crate) mod x11;
 
+#[cfg(all(windows, feature = "capture"))]
+pub(crate) use library::add_to_path;
 pub(crate) use library::{Library, function_table, open_library};
 pub(crate) use process::{PerProcess, Process, at_fork};

@@ -44,6 +44,8 @@ impl<T: Send + Sync + 'static> PerProcess<T> {
             {
                 return value;
             }
+            // The value may have threads.
+            super::library::stay_loaded();
             let made = Box::into_raw(Box::new((Process::current(), make())));
             if self.0.compare_exchange(known, made, AcqRel, Acquire).is_err() {
                 // SAFETY: another thread was first, so nothing else has seen this box.

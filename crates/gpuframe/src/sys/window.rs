@@ -3,10 +3,9 @@
 use std::sync::mpsc::channel;
 
 use windows::Win32::Foundation::{HWND, LPARAM, LRESULT, RECT, WPARAM};
-use windows::Win32::System::LibraryLoader::*;
 use windows::Win32::UI::HiDpi::{GetWindowDpiAwarenessContext, SetThreadDpiAwarenessContext};
 use windows::Win32::UI::WindowsAndMessaging::*;
-use windows::core::{PCWSTR, w};
+use windows::core::w;
 
 use crate::error::clean_up;
 
@@ -40,15 +39,11 @@ unsafe extern "system" fn answer(window: HWND, message: u32, a: WPARAM, b: LPARA
 
 impl Hidden {
     pub fn new((width, height): (u32, u32)) -> std::io::Result<Self> {
+        // The class and its thread outlive the last window.
+        super::library::stay_loaded();
         let (tell, told) = channel();
         // SAFETY: the class's name and procedure are static, and the out-pointers are valid.
         let serve = move || unsafe {
-            // The class and this thread outlive the last window, so our code must stay loaded.
-            let _ = GetModuleHandleExW(
-                GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
-                PCWSTR(answer as *const u16),
-                &mut Default::default(),
-            );
             let class = WNDCLASSW {
                 style: CS_OWNDC,
                 lpfnWndProc: Some(answer),

@@ -115,5 +115,8 @@ fn in_folder(folder: &Path) -> Result<Vec<Library>, String> {
         libraries.push(load(name)?);
     }
     libraries.extend(load("gstcuda-1.0").inspect_err(|reason| log::debug!("{reason}")));
+    // Its plugins need more of its libraries, and its installer does not say where they are.
+    #[cfg(windows)]
+    crate::sys::add_to_path(folder);
     Ok(std::mem::take(&mut libraries))
 }
