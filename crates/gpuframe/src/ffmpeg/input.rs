@@ -125,7 +125,11 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         // SAFETY: it is ours, or null.
-        quietly(|| unsafe { (self.ffmpeg.avformat_close_input)(&mut self.raw) });
+        let mut close = || quietly(|| unsafe { (self.ffmpeg.avformat_close_input)(&mut self.raw) });
+        match &self.patience {
+            Some(patience) => patience.closing(close),
+            None => close(),
+        }
     }
 }
 

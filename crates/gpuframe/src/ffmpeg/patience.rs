@@ -8,15 +8,23 @@ use std::time::{Duration, Instant};
 use super::sys::{Interrupt, Pointer};
 use crate::error::lock;
 
+/// For telling a server that we leave.
+const FAREWELL: Duration = Duration::from_millis(200);
+
 /// FFmpeg asks it about ten times a second while it waits.
 pub(crate) struct Patience {
     is_stopped: AtomicBool,
+    is_closing: AtomicBool,
     deadline: Mutex<Instant>,
 }
 
 impl Patience {
     pub fn new() -> Self {
-        Self { is_stopped: AtomicBool::new(false), deadline: Mutex::new(Instant::now()) }
+        Self {
+            is_stopped: AtomicBool::new(false),
+            is_closing: AtomicBool::new(false),
+            deadline: Mutex::new(Instant::now()),
+        }
     }
 
     /// Ends this wait and every later one, from any thread.
@@ -32,8 +40,17 @@ impl Patience {
         *lock(&self.deadline) = Instant::now() + time;
     }
 
+    /// Gives `close` a moment, even after a stop. Without RTSP's `TEARDOWN`, a camera may keep our place for a minute.
+    pub(super) fn closing(&self, close: impl FnOnce()) {
+        self.allow(FAREWELL);
+        self.is_closing.store(true, Relaxed);
+        close();
+        self.is_closing.store(false, Relaxed);
+    }
+
     pub(super) fn is_spent(&self) -> bool {
-        self.is_stopped() || Instant::now() > *lock(&self.deadline)
+        let is_cut_short = self.is_stopped() && !self.is_closing.load(Relaxed);
+        is_cut_short || Instant::now() > *lock(&self.deadline)
     }
 
     /// It is good for as long as `self` stays where it is.

@@ -1,8 +1,9 @@
 //! Streams, from a real RTSP server and from small servers of our own. All listen on loopback only.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use gpuframe::ErrorCode::{Denied, InvalidArgument, NotFound, Timeout};
@@ -66,6 +67,25 @@ fn serve(studio: &Studio, address: SocketAddr) -> [Process; 2] {
     [server, Process(camera.unwrap())]
 }
 
+/// Passes one client on to `server`, and then gives all that the client sent.
+fn tap(server: SocketAddr) -> (SocketAddr, JoinHandle<String>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let listen = move || {
+        let (mut client, _) = listener.accept().unwrap();
+        let mut server = TcpStream::connect(server).unwrap();
+        let [mut from, mut to] = [&server, &client].map(|it| it.try_clone().unwrap());
+        std::thread::spawn(move || std::io::copy(&mut from, &mut to));
+        let (mut sent, mut buffer) = (Vec::new(), [0; 4096]);
+        while let Ok(len @ 1..) = client.read(&mut buffer) {
+            sent.extend(&buffer[..len]);
+            server.write_all(&buffer[..len]).unwrap();
+        }
+        String::from_utf8_lossy(&sent).into_owned()
+    };
+    (address, std::thread::spawn(listen))
+}
+
 #[test]
 fn an_rtsp_camera_gives_only_whole_frames_and_comes_back_after_a_restart() {
     let Some(studio) = Studio::new() else { return };
@@ -82,7 +102,8 @@ fn an_rtsp_camera_gives_only_whole_frames_and_comes_back_after_a_restart() {
     let running = serve(&studio, address);
     let url = format!("rtsp://reader:{PASSWORD}@{address}/cam");
     let mut source = eventually(|| open(&url, 1000).ok());
-    let mut slow = open(&url, 2).unwrap();
+    let (tapped, requests) = tap(address);
+    let mut slow = open(&format!("rtsp://reader:{PASSWORD}@{tapped}/cam"), 2).unwrap();
     assert!(!format!("{source:?}").contains("ss#1"));
 
     let first = number_of(&source.next(SOON).unwrap(), &clip);
@@ -97,6 +118,8 @@ fn an_rtsp_camera_gives_only_whole_frames_and_comes_back_after_a_restart() {
         number_of(&slow.next(SOON).unwrap(), &clip);
         (slow.dropped() > 0).then_some(())
     });
+    drop(slow);
+    assert!(requests.join().unwrap().contains("TEARDOWN "), "the camera was not told of the end");
 
     let refusal = open(&format!("rtsp://reader:wr@ng#1@{address}/cam"), 1).unwrap_err();
     assert!(refusal.code() == Denied && !format!("{refusal:?}").contains("ng#"), "{refusal:?}");
