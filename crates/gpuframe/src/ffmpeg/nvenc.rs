@@ -31,6 +31,7 @@ impl Drop for Reference {
 
 /// FFmpeg's pool of NV12 frames of one size, in a GPU's primary context.
 pub(super) struct Surfaces {
+    pub gpu: &'static Gpu,
     frames: Reference,
     size: (u32, u32),
 }
@@ -40,7 +41,7 @@ unsafe impl Send for Surfaces {}
 
 impl Surfaces {
     /// `None` if this FFmpeg cannot use the GPU.
-    pub fn new(ffmpeg: &'static Ffmpeg, gpu: &Gpu, size: (u32, u32)) -> Option<Self> {
+    pub fn new(ffmpeg: &'static Ffmpeg, gpu: &'static Gpu, size: (u32, u32)) -> Option<Self> {
         let at = ffmpeg.at;
         // SAFETY: each context is set before it is started. An `AVCUDADeviceContext` begins with its CUDA context,
         // which FFmpeg never destroys if it was given.
@@ -56,7 +57,7 @@ impl Surfaces {
             at.frames_sw_format.set(frames.data(), (ffmpeg.av_get_pix_fmt)(c"nv12".as_ptr()));
             at.frames_width.set(frames.data(), size.0 as i32);
             at.frames_height.set(frames.data(), size.1 as i32);
-            ((ffmpeg.av_hwframe_ctx_init)(frames.1) >= 0).then_some(Self { frames, size })
+            ((ffmpeg.av_hwframe_ctx_init)(frames.1) >= 0).then_some(Self { gpu, frames, size })
         })
     }
 

@@ -13,7 +13,7 @@ use super::nvenc::Surfaces;
 use super::options::Options;
 use super::sys::{AGAIN, Pointer, Ratio};
 use super::{Ffmpeg, Packet, Picture, allocated};
-use crate::device::cuda::Gpu;
+use crate::device::cuda::{Gpu, Relaxed};
 use crate::error::{bail, error};
 use crate::{Device, Format, Image, Result};
 
@@ -76,6 +76,14 @@ pub(crate) struct Encoder {
     rate: Ratio,
     pub ticks_to_a_second: i32,
     pub ticks_to_a_frame: i64,
+    /// Set only for the drop, which frees the fields above.
+    relaxed: Option<Relaxed>,
+}
+
+impl Drop for Encoder {
+    fn drop(&mut self) {
+        self.relaxed = self.relax().ok().flatten();
+    }
 }
 
 impl Encoder {
@@ -99,13 +107,22 @@ impl Encoder {
         matches!(self.memory, Memory::Gpu(_))
     }
 
+    /// FFmpeg allocates and frees on the caller's thread, which would fail a graph's capture on any other.
+    fn relax(&self) -> Result<Option<Relaxed>> {
+        match &self.memory {
+            Memory::Host(_) => Ok(None),
+            Memory::Gpu(surfaces) => surfaces.gpu.relax().map(Some),
+        }
+    }
+
     fn of(
         ffmpeg: &'static Ffmpeg,
         choice: &Choice,
-        gpu: Option<&Gpu>,
+        gpu: Option<&'static Gpu>,
         size: (i32, i32),
         rate: Ratio,
     ) -> Result<Option<Self>> {
+        let _relaxed = gpu.map(Gpu::relax).transpose()?;
         let (width, height) = size;
         let is_even = width % 2 == 0 && height % 2 == 0;
         let (format, format_name) = match if is_even { Some(Format::I420) } else { choice.odd } {
@@ -167,6 +184,7 @@ impl Encoder {
             rate,
             ticks_to_a_second: frames * parts,
             ticks_to_a_frame: i64::from(seconds) * i64::from(parts),
+            relaxed: None,
         }))
     }
 }
@@ -224,6 +242,7 @@ impl Output {
 
     /// Encodes an image of the encoder's size and format, on its device.
     pub fn write(&mut self, image: &Image, ticks: i64) -> Result<()> {
+        let _relaxed = self.encoder.relax()?;
         match &mut self.encoder.memory {
             Memory::Host(picture) => {
                 picture.fill(&image.frame(), ticks)?;
@@ -238,7 +257,9 @@ impl Output {
     }
 
     pub fn finish(mut self) -> Result<()> {
+        let relaxed = self.encoder.relax()?;
         self.encode(null_mut())?;
+        drop(relaxed);
         // SAFETY: the header has been written.
         self.check(quietly(|| unsafe {
             (self.encoder.codec.ffmpeg.av_write_trailer)(self.context)

@@ -24,7 +24,7 @@ pub(crate) use event::{Event, Mark};
 pub(crate) use external::{Exported, Exporter, Imported, OsHandle, Timeline};
 pub(crate) use fault::Suspects;
 pub(crate) use function::{Function, Parameters, UserModule};
-pub(crate) use gpu::{Current, Gpu, GpuInfo, gpus};
+pub(crate) use gpu::{Current, Gpu, GpuInfo, Relaxed, gpus};
 pub(crate) use graph::Graph;
 pub(crate) use graphics::Registration;
 pub(crate) use launch::{Module, Tables, embedded};
