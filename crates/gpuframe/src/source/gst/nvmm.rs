@@ -13,7 +13,7 @@ use crate::error::{bail, ensure};
 use crate::format::MAX_PLANES;
 use crate::link::egl::Mapped;
 use crate::sys::{Library, function_table};
-use crate::{FrameDesc, Image, LinkOptions, Matrix, Plane, Range, Result, Stream};
+use crate::{Format, FrameDesc, Image, LinkOptions, Matrix, Plane, Range, Result, Stream};
 
 static LIBRARY: Library = Library::new(&["libnvbufsurface.so.1.0.0", "libnvbufsurface.so"]);
 
@@ -92,6 +92,12 @@ pub(super) fn copy(sample: &Sample, mut desc: FrameDesc, stream: &Stream) -> Res
     );
     // SAFETY: a batch has at least one surface.
     let surface = unsafe { batch.surfaces.read() };
+    // NVIDIA's elements give these names to deep NV12, for which GStreamer once had none.
+    desc.format = match (desc.format, surface.plane_count) {
+        (Format::I010, 2) => Format::P010,
+        (Format::I012, 2) => Format::P016,
+        (format, _) => format,
+    };
     let FrameDesc { format, width, height, .. } = desc;
     let count = format.plane_count();
     ensure!(

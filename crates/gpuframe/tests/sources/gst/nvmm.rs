@@ -56,6 +56,24 @@ fn a_surface_is_copied_by_egl_or_by_its_pointer_and_a_bad_one_is_refused() {
         assert!(bytes(&captured) == wanted, "memory of type {memory}");
         assert!(source.route().read.gpu_copies == 1 && source.route().read.host_copies == 0);
     }
+    // The same bytes as 18 deep samples to a row, under the names that NVIDIA's elements give them.
+    let deep: Vec<_> = wanted.chunks(38).flat_map(|row| &row[..36]).copied().collect();
+    for (name, format, code) in
+        [("I420_10LE", Format::P010, 0x17), ("I420_12LE", Format::P016, 0x19)]
+    {
+        let caps = CAPS.replace("NV12,width=38", &format!("{name},width=18"));
+        let (mut image, mut surface) = (image, surface);
+        image[3] = 18 | 22 << 32;
+        image[6..].copy_from_slice(&[1 | code << 32, 2]);
+        surface[39] = image.as_ptr() as u64;
+        for memory in [SURFACE_ARRAY, CUDA_DEVICE] {
+            let push = |appsrc: &AppSrc| appsrc.push(&caps, batch(memory, 1, &surface));
+            let (_appsrc, mut source) = AppSrc::open(&device, &format!("caps=\"{caps}\""), push);
+            let captured = source.next(SOON).unwrap();
+            assert_eq!(captured.frame().format(), format);
+            assert!(bytes(&captured) == deep, "{name} in memory of type {memory}");
+        }
+    }
     let mut small = surface;
     small[0] -= 1;
     let refused = [
