@@ -181,6 +181,10 @@ impl Receiver {
                 Denied,
                 "another user's process has the name {name:?}; run both sides as one user, or give another name"
             ),
+            io::ErrorKind::ConnectionRefused if cfg!(windows) => error!(
+                Denied,
+                "this process runs as an administrator, and the publisher of {name:?} does not; start both in the same way"
+            ),
             _ => error!(
                 Unavailable,
                 "the connection to the publisher of {name:?} failed ({cause}); check this process's limit on open files"

@@ -12,6 +12,7 @@ use std::time::Duration;
 
 pub(crate) use memory::HostMemory;
 pub(crate) use user::User;
+use user::is_elevated;
 use windows::Win32::Foundation::{
     DUPLICATE_CLOSE_SOURCE, DUPLICATE_SAME_ACCESS, DuplicateHandle, ERROR_ACCESS_DENIED,
     ERROR_ALREADY_EXISTS, ERROR_BROKEN_PIPE, ERROR_IO_PENDING, ERROR_MORE_DATA, ERROR_NO_DATA,
@@ -221,7 +222,8 @@ pub(crate) struct Channel {
 }
 
 impl Channel {
-    /// `None` if nobody listens just now. It fails as `PermissionDenied` if another user does.
+    /// `None` if nobody listens just now. It fails as `PermissionDenied` if another user does, and as
+    /// `ConnectionRefused` if only we run as an administrator, since the listener could then hand us nothing.
     pub fn connect(name: &str) -> io::Result<Option<Self>> {
         let mut options = OpenOptions::new();
         options.read(true).write(true).custom_flags(FILE_FLAG_OVERLAPPED.0);
@@ -243,13 +245,18 @@ impl Channel {
                 .and_then(|()| OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, false, id))
                 .map(|process| Handle::adopt(process))
         };
-        match server {
-            Ok(server) => User::current()?.check_owns(&server)?,
+        let server = match server {
+            Ok(server) => server,
             Err(error) if is(&error, &[ERROR_ACCESS_DENIED]) => {
                 return Err(io::ErrorKind::PermissionDenied.into());
             }
             // It has ended meanwhile.
             Err(_) => return Ok(None),
+        };
+        User::current()?.check_owns(&server)?;
+        // SAFETY: it takes nothing.
+        if is_elevated(unsafe { GetCurrentProcess() })? && !is_elevated(server.get())? {
+            return Err(io::ErrorKind::ConnectionRefused.into());
         }
         Ok(Some(Self { pipe, stopped: Event::new()?, client: None }))
     }

@@ -8,8 +8,8 @@ use windows::Win32::Security::Authorization::{
     ConvertSidToStringSidW, ConvertStringSecurityDescriptorToSecurityDescriptorW, SDDL_REVISION_1,
 };
 use windows::Win32::Security::{
-    GetTokenInformation, PSECURITY_DESCRIPTOR, SECURITY_ATTRIBUTES, TOKEN_QUERY, TOKEN_USER,
-    TokenUser,
+    GetTokenInformation, PSECURITY_DESCRIPTOR, SECURITY_ATTRIBUTES, TOKEN_INFORMATION_CLASS,
+    TOKEN_QUERY, TOKEN_USER, TokenElevation, TokenUser,
 };
 use windows::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 use windows::core::{HSTRING, PWSTR};
@@ -61,17 +61,36 @@ impl User {
     }
 }
 
-fn user_of(process: HANDLE) -> io::Result<String> {
+/// Whether the process runs as an administrator.
+pub(super) fn is_elevated(process: HANDLE) -> io::Result<bool> {
+    Ok(token_of(process, TokenElevation, 4)?[0] != 0)
+}
+
+/// Some classes take only their exact `len`, and some point into the result.
+fn token_of(process: HANDLE, class: TOKEN_INFORMATION_CLASS, len: usize) -> io::Result<Vec<usize>> {
     let mut token = HANDLE::default();
-    // A `TOKEN_USER`, and then a SID of at most 68 bytes.
-    let mut room = [0usize; 16];
-    let len = size_of_val(&room) as u32;
-    let mut text = PWSTR::null();
-    // SAFETY: the pointers are valid, `room` is aligned for what it is given, and the token and the text are ours to free.
+    let mut room = vec![0; len.div_ceil(size_of::<usize>())];
+    // SAFETY: the pointers are valid, `room` is aligned for any class, and the token is ours to close.
     unsafe {
         OpenProcessToken(process, TOKEN_QUERY, &mut token)?;
         let token = Handle::adopt(token);
-        GetTokenInformation(token.get(), TokenUser, Some(room.as_mut_ptr().cast()), len, &mut 0)?;
+        GetTokenInformation(
+            token.get(),
+            class,
+            Some(room.as_mut_ptr().cast()),
+            len as u32,
+            &mut 0,
+        )?;
+    }
+    Ok(room)
+}
+
+fn user_of(process: HANDLE) -> io::Result<String> {
+    // A `TOKEN_USER`, and then a SID of at most 68 bytes.
+    let room = token_of(process, TokenUser, 128)?;
+    let mut text = PWSTR::null();
+    // SAFETY: `room` holds a `TOKEN_USER`, and the text is ours to free.
+    unsafe {
         ConvertSidToStringSidW((*room.as_ptr().cast::<TOKEN_USER>()).User.Sid, &mut text)?;
         let id = String::from_utf16_lossy(text.as_wide());
         LocalFree(Some(HLOCAL(text.0.cast())));
