@@ -24,7 +24,7 @@ use crate::device::cuda::{Exporter, Gpu};
 use crate::error::{clean_up, lock};
 use crate::link::adapter::{Pairing, pair};
 use crate::link::direct3d::{self, Closable};
-use crate::link::external::{Fences, Ownership};
+use crate::link::external::{Fences, Ownership, end_on_cuda};
 use crate::link::loan::Few;
 use crate::link::{Mode, is_refusal};
 use crate::sys::com::Called;
@@ -178,8 +178,9 @@ impl D3d12 {
 
     /// See [`ImportedLink::acquire`](crate::link::ImportedLink::acquire).
     pub fn acquire<L: Copied>(&self, links: &mut Links<L>, stream: &Stream) -> Result<()> {
+        let carriers = links.iter_mut().map(|(link, _)| &mut link.private().ownership);
         // If this fails, CUDA has no work left to wait for, and the changes still come back.
-        let signalled = self.signal_from_cuda(links, stream);
+        let signalled = end_on_cuda(&self.fences, carriers, stream);
         let changed = links.iter_mut().filter(|(_, mode)| *mode != Mode::Read);
         let mut changed: Few<_> = changed.map(|(link, mode)| (&mut **link, *mode)).collect();
         if !changed.is_empty() {
@@ -189,23 +190,6 @@ impl D3d12 {
             self.native().check_present()?;
         }
         signalled
-    }
-
-    /// Tells the queue's side when `stream` is done with the buffers. Where no signal can be queued,
-    /// the host waits in its place, and the queue need not.
-    fn signal_from_cuda<L: Copied>(&self, links: &mut Links<L>, stream: &Stream) -> Result<()> {
-        let owners = links.iter_mut().map(|(link, _)| &mut link.private().ownership);
-        let with_cuda: Few<_> = owners.filter(|ownership| ownership.is_cuda()).collect();
-        if with_cuda.is_empty() {
-            return Ok(());
-        }
-        let signalled = match (&mut *lock(&self.fences), stream.gpu_stream()) {
-            (Some(fences), Some(gpu_stream)) => fences.signal_from_cuda(gpu_stream).ok(),
-            _ => None,
-        };
-        let Some(value) = signalled else { return stream.synchronize() };
-        with_cuda.into_iter().for_each(|ownership| *ownership = Ownership::CudaUntil(value));
-        Ok(())
     }
 }
 

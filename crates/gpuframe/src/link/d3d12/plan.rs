@@ -260,7 +260,7 @@ impl Plan {
     pub fn push(&self, barriers: &mut Barriers, to: Picture, mode: Mode) {
         let draw = |barriers: &mut Barriers, pipeline, to: Picture| {
             let shader = (pipeline, self.constants(to.0, mode));
-            self.views().draw(barriers, &self.private, (to, self.storage.typed), shader);
+            self.views().draw(barriers, &self.private, (to, self.storage.typed), shader, mode);
         };
         self.private.fetch_from_host(barriers, 0..self.rows.len);
         match self.back.as_ref().expect("only a writable link is written") {

@@ -45,7 +45,7 @@ impl Batch<'_> {
     ///
     /// # Safety
     /// `command_list` is null or a live COM object. It is open, outside any render pass, and has no
-    /// predication and no coarse shading rate. At this point of it, each resource is in the state
+    /// predication, no coarse shading rate and no sample positions of its own. At this point of it, each resource is in the state
     /// that its link was told.
     pub unsafe fn record(&self, command_list: *mut c_void) -> Result<()> {
         // SAFETY: the caller's promise.

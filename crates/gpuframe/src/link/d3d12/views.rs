@@ -15,6 +15,7 @@ use super::resource::{Picture, Surface};
 use super::shaders::{CONSTANTS, Constants, Pipeline, SOURCE, TARGET, TILE};
 use super::submit::IN_FLIGHT;
 use crate::Result;
+use crate::link::Mode;
 use crate::sys::com::Called;
 
 /// The GPU reads a view when it runs the batch, so the texture has one for each turn. The buffer's follow.
@@ -131,13 +132,14 @@ impl Views {
         }
     }
 
-    /// Covers a picture, which is seen in `format`, with the private buffer's texels.
+    /// Covers a picture, which is seen in `format`, with the private buffer's texels. An edit may keep some of its own.
     pub fn draw(
         &self,
         barriers: &mut Barriers,
         private: &Private,
         (to, format): (Picture, DXGI_FORMAT),
         (pipeline, constants): (&Pipeline, Constants),
+        mode: Mode,
     ) {
         let state = match self.is_depth {
             true => D3D12_RESOURCE_STATE_DEPTH_WRITE,
@@ -156,6 +158,15 @@ impl Views {
         };
         // SAFETY: see `native.rs`; the shaders read no vertex data.
         unsafe {
+            // A placed target's first use must be a clear, a copy or a discard. A volume's other slices would go too.
+            if mode == Mode::Write && !to.0.shape.is_volume() {
+                let region = D3D12_DISCARD_REGION {
+                    FirstSubresource: to.0.subresource().index,
+                    NumSubresources: 1,
+                    ..Default::default()
+                };
+                list.DiscardResource(resource, Some(&region));
+            }
             let target = self.drawn.GetCPUDescriptorHandleForHeapStart();
             if self.is_depth {
                 device.CreateDepthStencilView(resource, Some(&depth(to.0, format)), target);

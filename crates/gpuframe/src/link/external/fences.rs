@@ -11,10 +11,11 @@
 //! wait for `from_cuda` = m  <----------  signal `from_cuda` = m
 //! ```
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use crate::Result;
 use crate::device::cuda::{Exporter, Gpu, GpuStream, OsHandle, Timeline};
+use crate::error::lock;
+use crate::{Result, Stream};
 
 /// The two fences of one graphics queue, where `F` is the graphics API's own object for one.
 pub(in crate::link) struct Fences<F> {
@@ -58,7 +59,7 @@ impl<F> Fences<F> {
     }
 
     /// Signals after the work on `gpu_stream` so far, and gives the value to wait for.
-    pub fn signal_from_cuda(&mut self, gpu_stream: &Arc<GpuStream>) -> Result<u64> {
+    fn signal_from_cuda(&mut self, gpu_stream: &Arc<GpuStream>) -> Result<u64> {
         let value = self.from_cuda.value + 1;
         self.from_cuda.cuda.signal(gpu_stream, value)?;
         self.from_cuda.value = value;
@@ -69,6 +70,26 @@ impl<F> Fences<F> {
     pub fn signalled_by_cuda(&self) -> &F {
         &self.from_cuda.graphics
     }
+}
+
+/// Tells the queue's side when `stream` is done with those carriers that CUDA has. Where no signal can be
+/// queued, the host waits in its place, and the queue need not.
+pub(in crate::link) fn end_on_cuda<'a, F>(
+    fences: &Mutex<Option<Fences<F>>>,
+    carriers: impl Iterator<Item = &'a mut Ownership>,
+    stream: &Stream,
+) -> Result<()> {
+    let mut with_cuda = carriers.filter(|ownership| ownership.is_cuda()).peekable();
+    if with_cuda.peek().is_none() {
+        return Ok(());
+    }
+    let signalled = match (&mut *lock(fences), stream.gpu_stream()) {
+        (Some(fences), Some(gpu_stream)) => fences.signal_from_cuda(gpu_stream).ok(),
+        _ => None,
+    };
+    let Some(value) = signalled else { return stream.synchronize() };
+    with_cuda.for_each(|ownership| *ownership = Ownership::CudaUntil(value));
+    Ok(())
 }
 
 /// Which side a carrier belongs to.

@@ -5,7 +5,7 @@
 mod fences;
 mod link;
 
-pub(super) use fences::{Fences, Ownership};
+pub(super) use fences::{Fences, Ownership, end_on_cuda};
 pub(super) use link::{ExternalLink, ExternalMemory};
 
 use crate::device::cuda::Imported;

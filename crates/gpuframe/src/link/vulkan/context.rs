@@ -19,7 +19,7 @@ use super::submit::Point;
 use crate::device::cuda::Exporter;
 use crate::error::lock;
 use crate::link::context::DeferredDrop;
-use crate::link::external::{Fences, Ownership};
+use crate::link::external::{Fences, Ownership, end_on_cuda};
 use crate::link::loan::{Few, Mode};
 use crate::link::{Api, is_refusal};
 use crate::{Context, Device, Result, Stream};
@@ -151,8 +151,9 @@ impl Vulkan {
 
     /// See [`ImportedLink::acquire`](crate::link::ImportedLink::acquire).
     pub fn acquire(&self, links: &mut Links, stream: &Stream) -> Result<()> {
+        let carriers = links.iter_mut().map(|(link, _)| &mut link.ownership);
         // If this fails, CUDA has no work left to wait for, and the carriers still come back.
-        let signalled = self.signal_from_cuda(links, stream);
+        let signalled = end_on_cuda(&self.fences, carriers, stream);
         // After a read, the queue need not wait for a private buffer until it is filled again.
         let mut needed = only(links, |link, mode| {
             let is_callers = link.is_direct() && link.ownership.is_cuda();
@@ -174,22 +175,6 @@ impl Vulkan {
         if !deferred.is_empty() {
             self.submit(&mut deferred, None, Contents::Kept, |_, _| ())?;
         }
-        Ok(())
-    }
-
-    /// Tells the queue's side when `stream` is done with the carriers. Where no signal can be queued,
-    /// the host waits in its place, and the queue need not.
-    fn signal_from_cuda(&self, links: &mut Links, stream: &Stream) -> Result<()> {
-        let mut with_cuda = only(links, |link, _| link.ownership.is_cuda());
-        if with_cuda.is_empty() {
-            return Ok(());
-        }
-        let signalled = match (&mut *lock(&self.fences), stream.gpu_stream()) {
-            (Some(fences), Some(gpu_stream)) => fences.signal_from_cuda(gpu_stream).ok(),
-            _ => None,
-        };
-        let Some(value) = signalled else { return stream.synchronize() };
-        with_cuda.iter_mut().for_each(|(link, _)| link.ownership = Ownership::CudaUntil(value));
         Ok(())
     }
 }

@@ -33,6 +33,7 @@ gpuframe_conformance::stamp! { D3d, crate::d3d12::textures:
     shared states_change_as_they_are_set,
     shared samples_are_averaged_or_the_first_is_taken,
     shared writing_depth_clamps_it_and_leaves_stencil_alone,
+    shared a_write_by_a_shader_initialises_its_target_and_an_edit_does_not,
     shared compressed_blocks_are_decoded_and_read_only,
     shared a_volumes_slices_change_state_together,
     shared compute_and_copy_queues_do_what_they_can,

@@ -24,6 +24,8 @@ type Cpu = D3D12_CPU_DESCRIPTOR_HANDLE;
 const STATES: GUID = GUID::from_u128(0x0b7e_11c4_5a32_4d19_8e60_3f9a_c1d2_0001);
 const RECORDING: GUID = GUID::from_u128(0x0b7e_11c4_5a32_4d19_8e60_3f9a_c1d2_0002);
 const POSE: GUID = GUID::from_u128(0x0b7e_11c4_5a32_4d19_8e60_3f9a_c1d2_0003);
+const FRESH: GUID = GUID::from_u128(0x0b7e_11c4_5a32_4d19_8e60_3f9a_c1d2_0004);
+const DISCARDS: GUID = GUID::from_u128(0x0b7e_11c4_5a32_4d19_8e60_3f9a_c1d2_0005);
 
 fn get<T: Copy>(object: &ID3D12Object, key: GUID) -> Option<T> {
     let (mut value, mut size) = (std::mem::MaybeUninit::<T>::uninit(), size_of::<T>() as u32);
@@ -394,6 +396,35 @@ unsafe extern "system" fn dispatch(this: Raw, x: u32, y: u32, z: u32) {
     unsafe { (own().list.Dispatch)(this, x, y, z) }
 }
 
+/// From now on it is as a placed target that is new, which cannot be drawn to until it is discarded.
+pub fn make_fresh(resource: &ID3D12Resource) {
+    set(resource, FRESH, true);
+}
+
+/// A bit for each subresource that was discarded since the last call; `None` where there is no spy.
+pub fn take_discards(resource: &ID3D12Resource) -> Option<u32> {
+    let discards = get(resource, DISCARDS).unwrap_or(0);
+    set(resource, DISCARDS, 0_u32);
+    OWN.get().map(|_| discards)
+}
+
+fn drawn_state(target: &ID3D12Resource) -> State {
+    match unsafe { target.GetDesc() }.Flags.contains(D3D12_RESOURCE_FLAG_ALLOW_DEPTH_STENCIL) {
+        true => D3D12_RESOURCE_STATE_DEPTH_WRITE,
+        false => D3D12_RESOURCE_STATE_RENDER_TARGET,
+    }
+}
+
+/// Wine's own does nothing.
+unsafe extern "system" fn discard(this: Raw, resource: Raw, region: *const D3D12_DISCARD_REGION) {
+    let (target, region) = (lent::<ID3D12Resource>(resource), unsafe { &*region });
+    for index in (region.FirstSubresource..).take(region.NumSubresources as usize) {
+        used("DiscardResource", this, &target, index, drawn_state(&target));
+        set(&target, DISCARDS, get(&target, DISCARDS).unwrap_or(0_u32) | 1 << index);
+    }
+    set(&target, FRESH, false);
+}
+
 unsafe extern "system" fn draw(
     this: Raw,
     vertices: u32,
@@ -403,13 +434,11 @@ unsafe extern "system" fn draw(
 ) {
     let [(source, from), (target, to)] = [0, 2].map(bound);
     used("DrawInstanced", this, &source, from, D3D12_RESOURCE_STATE_PIXEL_SHADER_RESOURCE);
-    let is_depth =
-        unsafe { target.GetDesc() }.Flags.contains(D3D12_RESOURCE_FLAG_ALLOW_DEPTH_STENCIL);
-    let state = if is_depth {
-        D3D12_RESOURCE_STATE_DEPTH_WRITE
-    } else {
-        D3D12_RESOURCE_STATE_RENDER_TARGET
-    };
+    check!(
+        get(&target, FRESH) != Some(true),
+        "a placed target is drawn to before it is initialised"
+    );
+    let state = drawn_state(&target);
     let (count, planes) = extent(&target);
     (0..planes).for_each(|plane| used("DrawInstanced", this, &target, to + plane * count, state));
     unsafe { (own().list.DrawInstanced)(this, vertices, instances, vertex, instance) }
@@ -459,7 +488,8 @@ pub fn install(device: &ID3D12Device, list: &ID3D12GraphicsCommandList, resource
             CreateRenderTargetView drawn, CreateDepthStencilView depth);
         replace!(lists: ResourceBarrier barriers, CopyBufferRegion copy_bytes, CopyTextureRegion copy_texels,
             SetComputeRootDescriptorTable bind_to_compute, SetGraphicsRootDescriptorTable bind_to_draw,
-            OMSetRenderTargets bind_target, Dispatch dispatch, DrawInstanced draw, Close close);
+            OMSetRenderTargets bind_target, Dispatch dispatch, DiscardResource discard,
+            DrawInstanced draw, Close close);
         replace!(resources: GetDesc describe);
     });
 }

@@ -115,6 +115,26 @@ pub fn writing_depth_clamps_it_and_leaves_stencil_alone(b: &Fixture) {
     });
 }
 
+/// An engine's transient targets are placed in a heap, where a draw alone leaves them undefined.
+pub fn a_write_by_a_shader_initialises_its_target_and_an_edit_does_not(b: &Fixture) {
+    let kinds = [
+        kind(ELEVEN, Place::Drawn(1)),
+        kind(DXGI_FORMAT_B8G8R8A8_UNORM, Place::Drawn(4)),
+        kind(DXGI_FORMAT_D24_UNORM_S8_UINT, Place::Typeless(1)),
+    ];
+    b.each(kinds, |kind| {
+        let target = b.rig.make_blank(kind, SIZE);
+        let mut texture = b.link(&target);
+        let before = texture.read(|frame| frame.to_image(frame.format())).unwrap();
+        spy::make_fresh(&target.resource);
+        texture.write(|frame| frame.copy_from(&before.frame())).unwrap();
+        // Stencil is the next subresource.
+        assert_eq!(spy::take_discards(&target.resource).unwrap_or(1), 1);
+        texture.edit(|_| Ok(())).unwrap();
+        assert_eq!(spy::take_discards(&target.resource).unwrap_or(0), 0);
+    });
+}
+
 pub fn compressed_blocks_are_decoded_and_read_only(b: &Fixture) {
     let (format, size) = (DXGI_FORMAT_BC1_UNORM, (8, 4));
     let resource = b.rig.texture(&plain(format, size, D3D12_RESOURCE_FLAG_NONE), COMMON);
