@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use gpuframe::{
     ErrorCode, Format, Frame, FrameDesc, Source, SourceInfo, SourceOptions, TensorSpec, Window,
     WindowOptions,
@@ -123,7 +123,8 @@ fn own_window(options: &SourceOptions) -> Result<Outcome> {
     // A desktop may fade a new window in.
     loop {
         window.show(&picture)?;
-        let captured = source.latest(PATIENCE)?;
+        // The window was drawn, so even a timeout is a failure.
+        let captured = source.latest(PATIENCE).map_err(|error| anyhow!("{error}"))?;
         let seen = quarters_of(&captured.frame())?;
         if loops::is_close(seen.as_flattened(), QUARTERS.as_flattened(), SLACK) {
             return Ok(Outcome::Works(source.route().to_string()));

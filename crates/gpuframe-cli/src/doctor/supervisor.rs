@@ -71,7 +71,7 @@ impl Running {
         });
         let job = serde_json::to_string(job)?;
         // A worker that is dead already is noticed as any other is.
-        let _ = child.stdin.as_mut().map(|input| writeln!(input, "{job}"));
+        let _ = child.stdin.take().map(|mut input| writeln!(input, "{job}"));
         Ok(Self { child, lines })
     }
 

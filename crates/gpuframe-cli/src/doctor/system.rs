@@ -99,3 +99,22 @@ pub fn crash_quietly() {
         unsafe { SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX) };
     }
 }
+
+/// Unlike `exit`, it does not wait for a thread that is stuck while it loads a library.
+pub fn end_at_once() {
+    #[cfg(windows)]
+    {
+        const CURRENT_PROCESS: isize = -1;
+        windows::core::link!("kernel32.dll" "system" fn TerminateProcess(process: isize, status: u32) -> i32);
+        // SAFETY: it takes no pointer.
+        unsafe { TerminateProcess(CURRENT_PROCESS, 1) };
+    }
+    #[cfg(not(windows))]
+    {
+        // SAFETY: this is its signature, and any status is valid.
+        unsafe extern "C" {
+            safe fn _exit(status: c_int) -> !;
+        }
+        _exit(1);
+    }
+}

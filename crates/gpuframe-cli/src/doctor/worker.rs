@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Barrier;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use gpuframe::{Device, ErrorCode};
@@ -15,6 +17,8 @@ use crate::device::DeviceChoice;
 
 /// What a message's line starts with. Drivers print lines of their own.
 pub const MARK: &str = "gpuframe doctor: ";
+/// How often a worker sees whether the command still reads its output.
+const PULSE: Duration = Duration::from_millis(500);
 
 #[derive(Serialize, Deserialize)]
 pub struct Job {
@@ -38,13 +42,24 @@ pub fn run(choice: DeviceChoice) -> Result<()> {
     io::stdin().read_line(&mut line)?;
     let job: Job = serde_json::from_str(&line).context("--worker is for doctor's own use")?;
     let part: Part = job.part.parse().map_err(anyhow::Error::msg)?;
-    // The input ends when the command does, and a hung worker must not outlive it.
-    std::thread::spawn(|| {
-        let _ = io::copy(&mut io::stdin(), &mut io::sink());
-        std::process::exit(1);
-    });
+    end_with_the_command();
     part.check(&Worker(job), choice);
     Ok(())
+}
+
+/// A hung worker must not outlive the command, so it sees that its output is still read. On Windows, a
+/// wait for the end of its input would hold up any library that looks at that.
+fn end_with_the_command() {
+    static STARTED: Barrier = Barrier::new(2);
+    std::thread::spawn(|| {
+        STARTED.wait();
+        while io::stdout().write_all(b"\n").is_ok() {
+            std::thread::sleep(PULSE);
+        }
+        system::end_at_once();
+    });
+    // A thread cannot start while another is stuck loading a library.
+    STARTED.wait();
 }
 
 pub struct Worker(Job);

@@ -1,6 +1,6 @@
 //! `doctor` with libraries that crash or hang, and with private names about.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use gpuframe_testkit::need;
 use serde_json::Value;
@@ -49,6 +49,21 @@ fn a_library_that_crashes_hangs_or_exits_costs_one_line() {
         let later = if timeout.is_empty() { "cpu     ok" } else { "cpu" };
         assert!(outcome.stdout.contains(&format!("feed                {later}")), "{outcome:?}");
     }
+}
+
+#[test]
+fn a_hung_worker_ends_with_the_command() {
+    let folder = Folder::new("cpu");
+    let code = r#"int pipe = open("alive", O_WRONLY); sleep(20); _exit(write(pipe, "x", 1));"#;
+    let Some(path) = library(&folder, "libvulkan.so.1", &on_load(code)) else { return };
+    assert!(Command::new("mkfifo").arg(folder.path("alive")).status().unwrap().success());
+    let mut command = folder.command("doctor --only vulkan");
+    command.env("LD_LIBRARY_PATH", &path).env("TMPDIR", &path).stdout(Stdio::null());
+    let mut doctor = command.spawn().unwrap();
+    let pipe = std::fs::File::open(folder.path("alive")).unwrap();
+    doctor.kill().unwrap();
+    doctor.wait().unwrap();
+    assert_eq!(std::io::read_to_string(pipe).unwrap(), "", "it lived on");
 }
 
 #[test]
