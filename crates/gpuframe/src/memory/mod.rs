@@ -34,7 +34,6 @@ pub(crate) use borrow::{check_aligned, planes_at};
 pub(crate) use consumer::LastConsumer;
 pub(crate) use export::{Planes, Strided};
 pub(crate) use frame::Contents;
-#[cfg(any(not(windows), feature = "capture"))]
 pub(crate) use order::Usage;
 pub(crate) use order::{Access, in_order};
 #[cfg(feature = "capture")]

@@ -121,7 +121,10 @@ fn binarise(frame: &mut FrameMut, level: f32, histogram: Option<&Histogram>) -> 
 }
 
 /// Multiplies the colours of an RGBA8 or BGRA8 image by its alpha.
-#[cfg(any(all(windows, feature = "window"), all(test, feature = "capture")))]
+#[cfg(any(
+    all(windows, feature = "window", feature = "unstable-bindings"),
+    all(test, feature = "capture")
+))]
 pub(crate) fn premultiply(frame: &mut FrameMut) -> Result<()> {
     let stream = frame.stream();
     let access = frame.frame.access;

@@ -12,7 +12,7 @@ pub use crate::owned::unstable::*;
 pub use crate::save::PngKind;
 pub use crate::save::replace::{abandon, replace};
 pub use crate::source::{Pick, TimeSlice, check_rig};
-#[cfg(all(windows, feature = "window"))]
+#[cfg(all(windows, feature = "window", feature = "unstable-bindings"))]
 pub use crate::window::{BackBuffer, Presenter};
 use crate::{Captured, Device, Format, FrameSet, ImageSpec, Kernel, Result, Rig, Source};
 

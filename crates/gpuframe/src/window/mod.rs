@@ -8,7 +8,7 @@ mod gl;
 mod key;
 mod links;
 mod picture;
-#[cfg(windows)]
+#[cfg(all(windows, feature = "unstable-bindings"))]
 mod presenter;
 mod start;
 #[cfg(not(windows))]
@@ -26,7 +26,7 @@ use events::Own;
 use gl::Surface;
 pub use key::Key;
 pub use picture::Picture;
-#[cfg(windows)]
+#[cfg(all(windows, feature = "unstable-bindings"))]
 pub use presenter::{BackBuffer, Presenter};
 use raw_window_handle::{RawDisplayHandle, RawWindowHandle};
 
