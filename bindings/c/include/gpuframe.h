@@ -1177,10 +1177,6 @@ typedef struct gf_image_spec {
     uint32_t multiple;
     // Where the picture lies in a result that pads or crops it. The default is the middle.
     gf_anchor anchor;
-    // Keeps a small picture at its own size, so that a letterbox pads it on all sides.
-    bool no_enlarge;
-    // Reserved. Leave it zero.
-    uint8_t reserved_141[3];
     // The stored value of black, such as 64 of 1023. It becomes 0, and white stays at 1.
     float black_level;
     // Multiplies red, green and blue, after the black level. A frame of integers is then clamped.
@@ -1193,6 +1189,8 @@ typedef struct gf_image_spec {
     // Takes a perspective depth buffer to distances along the camera's axis, given its near and far planes.
     // For reversed depth, give the far one first. It may be infinite.
     float distance[2];
+    // Keeps a small picture at its own size, so that a letterbox pads it on all sides.
+    bool no_enlarge;
     // Set it if a `black_level` of zero is really meant.
     bool has_black_level;
     // Set it if a `gains` of zeros is really meant.
@@ -1204,7 +1202,7 @@ typedef struct gf_image_spec {
     // Set it if a `distance` of zeros is really meant.
     bool has_distance;
     // Reserved. Leave it zero.
-    uint8_t reserved[7];
+    uint8_t reserved[2];
 } gf_image_spec;
 
 // Says what tensor to make from frames. The steps are those of an image, followed by (x - mean) / std, with
@@ -1280,12 +1278,6 @@ typedef struct gf_tensor_spec {
     // Pads with this value of the tensor itself, in place of a colour that is then normalised. 0 comes out
     // exactly. Alpha stays opaque.
     float normalized_pad;
-    // Set it if a `normalized_pad` of zero is really meant.
-    bool has_normalized_pad;
-    // Keeps a small picture at its own size, so that a letterbox pads it on all sides.
-    bool no_enlarge;
-    // Reserved. Leave it zero.
-    uint8_t reserved_154[2];
     // The stored value of black, such as 64 of 1023. It becomes 0, and white stays at 1.
     float black_level;
     // Multiplies red, green and blue, after the black level. A frame of integers is then clamped.
@@ -1298,6 +1290,10 @@ typedef struct gf_tensor_spec {
     // Takes a perspective depth buffer to distances along the camera's axis, given its near and far planes.
     // For reversed depth, give the far one first. It may be infinite.
     float distance[2];
+    // Set it if a `normalized_pad` of zero is really meant.
+    bool has_normalized_pad;
+    // Keeps a small picture at its own size, so that a letterbox pads it on all sides.
+    bool no_enlarge;
     // Set it if a `black_level` of zero is really meant.
     bool has_black_level;
     // Set it if a `gains` of zeros is really meant.
@@ -1309,7 +1305,7 @@ typedef struct gf_tensor_spec {
     // Set it if a `distance` of zeros is really meant.
     bool has_distance;
     // Reserved. Leave it zero.
-    uint8_t reserved[3];
+    uint8_t reserved[5];
 } gf_tensor_spec;
 
 // Options for linking a texture. By default its first mip level and layer are linked to CUDA on the

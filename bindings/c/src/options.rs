@@ -62,10 +62,6 @@ pub struct gf_image_spec {
     pub multiple: u32,
     /// Where the picture lies in a result that pads or crops it. The default is the middle.
     pub anchor: gf_anchor,
-    /// Keeps a small picture at its own size, so that a letterbox pads it on all sides.
-    pub no_enlarge: bool,
-    /// Reserved. Leave it zero.
-    pub reserved_141: [u8; 3],
     /// The stored value of black, such as 64 of 1023. It becomes 0, and white stays at 1.
     pub black_level: f32,
     /// Multiplies red, green and blue, after the black level. A frame of integers is then clamped.
@@ -78,6 +74,8 @@ pub struct gf_image_spec {
     /// Takes a perspective depth buffer to distances along the camera's axis, given its near and far planes.
     /// For reversed depth, give the far one first. It may be infinite.
     pub distance: [f32; 2],
+    /// Keeps a small picture at its own size, so that a letterbox pads it on all sides.
+    pub no_enlarge: bool,
     /// Set it if a `black_level` of zero is really meant.
     pub has_black_level: bool,
     /// Set it if a `gains` of zeros is really meant.
@@ -89,7 +87,7 @@ pub struct gf_image_spec {
     /// Set it if a `distance` of zeros is really meant.
     pub has_distance: bool,
     /// Reserved. Leave it zero.
-    pub reserved: [u8; 7],
+    pub reserved: [u8; 2],
 }
 
 sized!(gf_image_spec: 120);
@@ -98,7 +96,6 @@ impl In<gf_image_spec> {
     pub(crate) fn options(self) -> Result<gpuframe::ImageSpec> {
         let given = self.or_default()?;
         let mut made = gpuframe::ImageSpec::new();
-        check_reserved::<gf_image_spec>(&given.reserved_141.map(u32::from))?;
         check_reserved::<gf_image_spec>(&given.reserved.map(u32::from))?;
         if let Some(value) = given.format.get()? {
             made = made.format(value);
@@ -247,12 +244,6 @@ pub struct gf_tensor_spec {
     /// Pads with this value of the tensor itself, in place of a colour that is then normalised. 0 comes out
     /// exactly. Alpha stays opaque.
     pub normalized_pad: f32,
-    /// Set it if a `normalized_pad` of zero is really meant.
-    pub has_normalized_pad: bool,
-    /// Keeps a small picture at its own size, so that a letterbox pads it on all sides.
-    pub no_enlarge: bool,
-    /// Reserved. Leave it zero.
-    pub reserved_154: [u8; 2],
     /// The stored value of black, such as 64 of 1023. It becomes 0, and white stays at 1.
     pub black_level: f32,
     /// Multiplies red, green and blue, after the black level. A frame of integers is then clamped.
@@ -265,6 +256,10 @@ pub struct gf_tensor_spec {
     /// Takes a perspective depth buffer to distances along the camera's axis, given its near and far planes.
     /// For reversed depth, give the far one first. It may be infinite.
     pub distance: [f32; 2],
+    /// Set it if a `normalized_pad` of zero is really meant.
+    pub has_normalized_pad: bool,
+    /// Keeps a small picture at its own size, so that a letterbox pads it on all sides.
+    pub no_enlarge: bool,
     /// Set it if a `black_level` of zero is really meant.
     pub has_black_level: bool,
     /// Set it if a `gains` of zeros is really meant.
@@ -276,7 +271,7 @@ pub struct gf_tensor_spec {
     /// Set it if a `distance` of zeros is really meant.
     pub has_distance: bool,
     /// Reserved. Leave it zero.
-    pub reserved: [u8; 3],
+    pub reserved: [u8; 5],
 }
 
 sized!(gf_tensor_spec: 112);
@@ -285,7 +280,6 @@ impl In<gf_tensor_spec> {
     pub(crate) fn options(self) -> Result<gpuframe::TensorSpec> {
         let given = self.or_default()?;
         let mut made = gpuframe::TensorSpec::new();
-        check_reserved::<gf_tensor_spec>(&given.reserved_154.map(u32::from))?;
         check_reserved::<gf_tensor_spec>(&given.reserved.map(u32::from))?;
         made = made.tiles(given.tile_columns.max(1), given.tile_rows.max(1));
         if let Some(rect) = given.crop.optional() {

@@ -4,6 +4,7 @@
 use std::any::type_name;
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char};
+use std::time::Duration;
 
 use crate::prelude::*;
 
@@ -153,6 +154,13 @@ impl<T> In<T> {
         T: Copy,
     {
         Ok(self.items(usize::from(!self.is_null()), name)?.first().copied())
+    }
+}
+
+impl In<u64> {
+    /// A time in nanoseconds, or none for NULL.
+    pub fn duration(self) -> Result<Option<Duration>> {
+        Ok(self.optional("time")?.map(Duration::from_nanos))
     }
 }
 

@@ -1,7 +1,5 @@
 //! Frames for other processes
 
-use std::time::Duration;
-
 use gpuframe::Publisher;
 use gpuframe_bindings::{Exclusive, time_of};
 
@@ -14,10 +12,6 @@ use crate::route::gf_route;
 pub struct gf_publisher(Exclusive<Publisher>);
 
 objects!(gf_publisher(Exclusive<Publisher>));
-
-fn given(time: In<u64>) -> Result<Option<Duration>> {
-    Ok(time.optional("time")?.map(Duration::from_nanos))
-}
 
 /// Takes `name`, which is any UTF-8 text of up to 80 bytes. It fails as `GF_BUSY` while another publisher has it.
 #[unsafe(no_mangle)]
@@ -40,7 +34,7 @@ pub extern "C" fn gf_publisher_write(
 ) -> gf_status {
     call(|| {
         let frame = frame.get()?;
-        let time = time_of(&frame, given(time)?);
+        let time = time_of(&frame, time.duration()?);
         publisher.get()?.lock()?.write(&frame.read()?.frame(), time)
     })
 }
@@ -56,7 +50,7 @@ pub extern "C" fn gf_publisher_write_tensor(
 ) -> gf_status {
     call(|| {
         let mut publisher = publisher.get()?.lock()?;
-        publisher.write_tensor(&tensor.get()?.read()?.view(), &spec.options()?, given(time)?)
+        publisher.write_tensor(&tensor.get()?.read()?.view(), &spec.options()?, time.duration()?)
     })
 }
 

@@ -1,7 +1,5 @@
 //! Recording to video files
 
-use std::time::Duration;
-
 use gpuframe::Recorder;
 use gpuframe_bindings::Exclusive;
 
@@ -14,10 +12,6 @@ use crate::route::gf_route;
 pub struct gf_recorder(Exclusive<Recorder>);
 
 objects!(gf_recorder(Exclusive<Recorder>));
-
-fn time_of(time: In<u64>) -> Result<Option<Duration>> {
-    Ok(time.optional("time")?.map(Duration::from_nanos))
-}
 
 /// Opens `path`, which is UTF-8 and ends in .mp4 or .mkv, for `rate` frames a second. A file that is there
 /// already is replaced when the first frame is written.
@@ -43,7 +37,7 @@ pub extern "C" fn gf_recorder_write(
     frame: Handle<gf_frame>,
     time: In<u64>,
 ) -> gf_status {
-    call(|| recorder.get()?.lock()?.write(&frame.get()?.read()?.frame(), time_of(time)?))
+    call(|| recorder.get()?.lock()?.write(&frame.get()?.read()?.frame(), time.duration()?))
 }
 
 /// As `gf_recorder_write`, for the one picture in a tensor, whose layout and normalisation `spec` gives.
@@ -56,7 +50,7 @@ pub extern "C" fn gf_recorder_write_tensor(
 ) -> gf_status {
     call(|| {
         let mut recorder = recorder.get()?.lock()?;
-        recorder.write_tensor(&tensor.get()?.read()?.view(), &spec.options()?, time_of(time)?)
+        recorder.write_tensor(&tensor.get()?.read()?.view(), &spec.options()?, time.duration()?)
     })
 }
 

@@ -797,19 +797,18 @@ internal unsafe struct gf_image_spec
     public Rounding rounding;
     public uint multiple;
     public Anchor anchor;
-    public byte no_enlarge;
-    public fixed byte reserved_141[3];
     public float black_level;
     public fixed float gains[3];
     public fixed float color_matrix[9];
     public fixed float value_range[2];
     public fixed float distance[2];
+    public byte no_enlarge;
     public byte has_black_level;
     public byte has_gains;
     public byte has_color_matrix;
     public byte has_value_range;
     public byte has_distance;
-    public fixed byte reserved[7];
+    public fixed byte reserved[2];
 
     public static gf_image_spec New() => new() { struct_size = (ulong)sizeof(gf_image_spec) };
 }
@@ -844,20 +843,19 @@ internal unsafe struct gf_tensor_spec
     public uint multiple;
     public Anchor anchor;
     public float normalized_pad;
-    public byte has_normalized_pad;
-    public byte no_enlarge;
-    public fixed byte reserved_154[2];
     public float black_level;
     public fixed float gains[3];
     public fixed float color_matrix[9];
     public fixed float value_range[2];
     public fixed float distance[2];
+    public byte has_normalized_pad;
+    public byte no_enlarge;
     public byte has_black_level;
     public byte has_gains;
     public byte has_color_matrix;
     public byte has_value_range;
     public byte has_distance;
-    public fixed byte reserved[3];
+    public fixed byte reserved[5];
 
     public static gf_tensor_spec New() => new() { struct_size = (ulong)sizeof(gf_tensor_spec) };
 }

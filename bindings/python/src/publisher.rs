@@ -1,6 +1,5 @@
 //! `Publisher`.
 
-use gpuframe::ErrorCode;
 use gpuframe_bindings::time_of;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -75,10 +74,7 @@ impl Publisher {
     /// Says that there are no more pictures, and frees the name. The readers' loops end after their last frame.
     /// If a publisher ends in any other way, as when an exception leaves its block, they get `DisconnectedError`.
     fn close(&self, py: Python) -> Result<()> {
-        match py.detach(|| self.0.0.lock()?.into_inner().finish()) {
-            Err(error) if error.code() == ErrorCode::Closed => Ok(()),
-            finished => Ok(finished?),
-        }
+        self.0.finish(py, gpuframe::Publisher::finish)
     }
 
     fn __enter__(slf: Py<Self>) -> Py<Self> {

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use gpuframe::ErrorCode;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -67,10 +66,7 @@ impl Recorder {
 
     /// Completes the file, and raises if it could not all be written. With no picture written, no file is made.
     fn close(&self, py: Python) -> Result<()> {
-        match py.detach(|| self.0.0.lock()?.into_inner().finish()) {
-            Err(error) if error.code() == ErrorCode::Closed => Ok(()),
-            finished => Ok(finished?),
-        }
+        self.0.finish(py, gpuframe::Recorder::finish)
     }
 
     fn __enter__(slf: Py<Self>) -> Py<Self> {

@@ -67,6 +67,14 @@ impl<T: Send> Shared<T> {
         Ok(py.detach(|| work(&mut *self.0.lock()?))?)
     }
 
+    /// Gives the value to `finish`, unless it is closed already.
+    pub fn finish(&self, py: Python, finish: fn(T) -> gpuframe::Result<()>) -> Result<()> {
+        match py.detach(|| finish(self.0.lock()?.into_inner())) {
+            Err(error) if error.code() == gpuframe::ErrorCode::Closed => Ok(()),
+            finished => Ok(finished?),
+        }
+    }
+
     pub fn close(&self, py: Python) {
         py.detach(|| self.0.close());
     }

@@ -1,6 +1,6 @@
 //! What is refused, and what the error says.
 
-use gpuframe::draw::{self, Font, Labels, MAX_SHAPES, Style};
+use gpuframe::draw::{self, Font, Labels, Style};
 use gpuframe::{
     ColorMap, DType, Device, ErrorCode, Format, FrameDesc, Image, Result, TensorDesc, TensorView,
 };
@@ -40,7 +40,7 @@ fn a_mistake_is_named_and_nothing_is_drawn() {
         InvalidArgument,
         "[2, 6]; give an array of N x 4",
     );
-    let many = TensorDesc::new(DType::U8, &[MAX_SHAPES + 1, 2]).strides(&[0, 0]);
+    let many = TensorDesc::new(DType::U8, &[(1 << 20) + 1, 2]).strides(&[0, 0]);
     let many = TensorView::from_host(&[0_u8], many).unwrap();
     refused(draw::points(frame, &many, &style()), LimitExceeded, "1048577 points");
     let masks = TensorDesc::new(DType::U8, &[1025, 2, 2]).strides(&[0, 0, 0]);

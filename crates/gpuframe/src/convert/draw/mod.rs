@@ -30,7 +30,7 @@ mod text;
 
 pub use layers::{color_map, mask, overlay};
 pub use numbers::Numbers;
-pub use shapes::{MAX_SHAPES, boxes, labels, lines, points};
+pub use shapes::{boxes, labels, lines, points};
 pub use style::Style;
 #[cfg(feature = "labels")]
 pub use text::Font;

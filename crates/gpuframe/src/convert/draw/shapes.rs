@@ -8,7 +8,7 @@ use crate::error::{during, ensure};
 use crate::{FrameMut, Rect, Result};
 
 /// The most shapes in one call.
-pub const MAX_SHAPES: usize = 1 << 20;
+const MAX_SHAPES: usize = 1 << 20;
 
 /// Draws boxes from N x 4 numbers: left, top, right and bottom, which are rounded to pixel edges.
 ///
