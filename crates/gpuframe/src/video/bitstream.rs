@@ -39,6 +39,8 @@ pub(super) struct Payload {
     bytes: Vec<u8>,
     /// Where a second field begins, or else the length.
     split: usize,
+    /// Whether it is known to be made from other frames.
+    pub is_predicted: bool,
 }
 
 impl Payload {
@@ -166,6 +168,7 @@ impl Syntax {
         let mut bytes =
             Vec::with_capacity(units.iter().map(|it| START_CODE.len() + it.len()).sum());
         let mut pictures = SmallVec::<[_; 2]>::new();
+        let mut is_predicted = false;
         for unit in units {
             if !self.admit(unit) {
                 continue;
@@ -174,12 +177,14 @@ impl Syntax {
             if self.family == Family::H264
                 && matches!(unit, [kind, 128..=255, ..] if matches!(kind & 31, 1 | 5))
             {
+                // The slice's type follows: 2 and 7 are I, whose Exp-Golomb codes are 011 and 0001000.
+                is_predicted |= pictures.is_empty() && !matches!(unit[1], 0xB0..=0xBF | 0x88);
                 pictures.push(bytes.len());
             }
             bytes.extend(START_CODE);
             bytes.extend(unit);
         }
-        Payload { split: pictures.get(1).copied().unwrap_or(bytes.len()), bytes }
+        Payload { split: pictures.get(1).copied().unwrap_or(bytes.len()), bytes, is_predicted }
     }
 
     /// Refuses a stream whose parameter sets so far NVDEC would misread.
@@ -192,7 +197,11 @@ impl Syntax {
 
     pub fn payload(&mut self, packet: &[u8]) -> Outcome<Payload> {
         if self.family == Family::Other {
-            return Ok(Payload { bytes: packet.to_vec(), split: packet.len() });
+            return Ok(Payload {
+                bytes: packet.to_vec(),
+                split: packet.len(),
+                is_predicted: false,
+            });
         }
         let is_holed = |units: &Units| units.iter().any(|it| self.is_slice(it) && has_hole(it));
         let units = self.units(packet).filter(|units| !is_holed(units)).ok_or(Failure::Damaged)?;
@@ -242,6 +251,7 @@ mod tests {
         let first = [0, 0, 0, 1, 0x65, 0x88, 0, 0, 0, 1, 0x65, 0x22];
         assert!(payload.pictures().eq([&first[..], &[0, 0, 0, 1, 0x41, 0x9a]]));
         assert!(syntax.payload(&packet[..11]).is_err());
+        assert!(!payload.is_predicted && syntax.payload(&packet[8..]).ok().unwrap().is_predicted);
     }
 
     #[test]

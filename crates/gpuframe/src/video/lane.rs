@@ -7,7 +7,7 @@ use super::bitstream::Payload;
 use super::delivery::Decoded;
 use super::index::Index;
 use super::packets::Packets;
-use crate::device::nvdec::{Codec, Decoder, Engines, Failure, Outcome, Surface};
+use crate::device::nvdec::{Codec, Decoder, Engines, Failure, NO_START, Outcome, Surface, decline};
 use crate::error::lock;
 use crate::{Device, FrameDesc, Image};
 
@@ -159,6 +159,10 @@ impl Lane {
             }
             run.packet += 1;
             let Some(payload) = payloads.pop_front().flatten() else { continue };
+            // Intra refresh has such key frames. NVIDIA's driver would take one for damage.
+            if number == key && payload.is_predicted {
+                decline!("{NO_START}");
+            }
             let mut has_picture = false;
             for picture in payload.pictures() {
                 has_picture |= self.decoder.decode(picture, number, &mut take)?;

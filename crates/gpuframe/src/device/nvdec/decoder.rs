@@ -175,7 +175,7 @@ impl State {
         // The decoder needs that flag only for H.264 and HEVC. The other codecs' key frames are always whole.
         let is_key = !std::mem::replace(&mut self.has_begun, true) && !self.codec.reorders();
         if std::mem::take(&mut self.is_fresh) && is_intra == 0 && !is_key {
-            decline!("NVDEC cannot begin at a frame that is made from others");
+            decline!("{}", super::NO_START);
         }
         // The parser takes a surface for free once it has shown its picture. AV1's film grain writes a second one.
         let is_overwritten = |it: &Slot| it.0 == index || self.codec == Codec::Av1;

@@ -17,6 +17,8 @@ pub(crate) use session::trim;
 
 use crate::Error;
 
+pub(crate) const NO_START: &str = "NVDEC cannot begin at a frame that is made from others";
+
 /// Why a picture did not come.
 #[derive(Clone, Debug)]
 pub(crate) enum Failure {
