@@ -42,21 +42,28 @@ fn every_way_of_writing_one_gives_the_same_frames() {
 fn a_file_gives_ffmpegs_frames_and_times_through_dynamic_pads_to_a_slow_reader() {
     let (Some(_turn), Some(studio)) = (gstreamer(), Studio::new()) else { return };
     studio.ffmpeg(&format!("{CLIP} a.mkv"));
-    let decoded = studio.ffmpeg("-i a.mkv -f rawvideo -");
-    let wanted: Vec<_> = (0..).map(|n| ms(40 * n)).zip(decoded.chunks(98 * 66 * 3 / 2)).collect();
+    let decode = |format| studio.ffmpeg(&format!("-i a.mkv -pix_fmt {format} -f rawvideo -"));
+    let [planar, paired] = ["yuv420p", "nv12"].map(decode);
     let path = studio.path("a.mkv");
     let pipelines = [
         format!("filesrc location=\"{path}\" ! decodebin"),
         format!(
             "filesrc location='{path}' ! matroskademux name=d d.video_0 ! vp8dec ! appsink drop=true"
         ),
+        format!("filesrc location='{path}' ! decodebin ! videoconvert ! video/x-raw,format=NV12"),
         format!("uridecodebin uri=file:///{}", path.replace(' ', "%20").trim_start_matches('/')),
     ];
     for (pipeline, device) in pipelines.iter().zip(devices().iter().cycle()) {
         let source = open_on(device, pipeline);
         std::thread::sleep(ms(50));
-        let given: Vec<_> = all_of(source).iter().map(|it| (it.timestamp(), bytes(it))).collect();
-        assert!(given.iter().map(|it| (it.0, &it.1[..])).eq(wanted.clone()), "{pipeline}");
+        let frames = all_of(source);
+        let times: Vec<_> = frames.iter().map(|it| it.timestamp()).collect();
+        assert_eq!(times, Vec::from_iter((0..30).map(|n| ms(40 * n))), "{pipeline}");
+        // Where there is a GPU, decodebin prefers NVIDIA's decoder, which gives NV12.
+        let format = frames[0].frame().format();
+        let wanted = if format == Format::Nv12 { &paired } else { &planar };
+        let given: Vec<_> = frames.iter().flat_map(bytes).collect();
+        assert!(given == *wanted, "{pipeline}, in {format}");
     }
 }
 
