@@ -83,7 +83,7 @@ TEST_CASE("a batch is normalised into a kept tensor, and its boxes map back") {
                            .to_tensor(TensorSpec::letterbox(640, 640).f16());
         CHECK((input.shape() == std::vector<size_t>{1, 3, 640, 640} && input.dtype() == DType::F16));
         CHECK(input.transform().map_box({0, 140, 640, 500}) == std::array<double, 4>{0, 0, 1920, 1080});
-        CHECK_FAILS(input.to_vector<float>(), GF_WRONG_TYPE, "another size");
+        CHECK_FAILS(input.to_vector<float>(), GF_WRONG_TYPE, "16-bit");
         CHECK_FAILS(input.transform(1), GF_INVALID_ARGUMENT, "no transform 1");
         CHECK_FAILS(convert.run_into({image}, input), GF_WRONG_TYPE, "f16");
         CHECK_FAILS(Convert(TensorSpec().mean({1, 2, 3, 4})), GF_INVALID_ARGUMENT, "mean");
@@ -340,8 +340,11 @@ TEST_CASE("a tensor of 32-bit IDs comes to the host whole") {
             Tensor tensor = Tensor::upload(device, TensorDesc(dtype, {1, 2, 3}), ids.data(), 24);
             CHECK(tensor.to_vector<int32_t>() == ids);
             CHECK(tensor.to_vector<uint8_t>().size() == 24);
-            CHECK_FAILS(tensor.to_vector<uint16_t>(), GF_WRONG_TYPE, "another size");
+            CHECK_FAILS(tensor.to_vector<uint16_t>(), GF_WRONG_TYPE, "32-bit");
+            CHECK_FAILS(tensor.to_vector<float>(), GF_WRONG_TYPE, "to_vector");
         }
+        Tensor floats = Tensor::upload(device, TensorDesc(DType::F32, {1, 2, 3}), ids.data(), 24);
+        CHECK_FAILS(floats.to_vector<int32_t>(), GF_WRONG_TYPE, "to_vector");
     }
 }
 

@@ -220,7 +220,7 @@ public unsafe class DeviceFrame : IDisposable
     {
         fixed (T* data = NotNull(target, nameof(target)))
         {
-            CopyTo((nint)data, (long)Bytes<T>(target.Length));
+            CopyTo((nint)data, (long)HostArray.BytesOf<T>(target.Length, Format));
         }
     }
 

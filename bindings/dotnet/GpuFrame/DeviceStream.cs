@@ -70,7 +70,7 @@ public sealed unsafe class DeviceStream : IDisposable
     {
         fixed (T* data = NotNull(pixels, nameof(pixels)))
         {
-            return Upload((nint)data, (long)Bytes<T>(pixels.Length), desc, reuse);
+            return Upload((nint)data, (long)HostArray.BytesOf<T>(pixels.Length, desc.Format), desc, reuse);
         }
     }
 

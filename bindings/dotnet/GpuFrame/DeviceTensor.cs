@@ -74,7 +74,7 @@ public sealed unsafe class DeviceTensor : IDisposable
         nint tensor;
         fixed (T* data = NotNull(elements, nameof(elements)))
         {
-            Check(gf_tensor_upload(NotNull(device, nameof(device)).Handle, &desc, (nint)data, Bytes<T>(elements.Length), &tensor));
+            Check(gf_tensor_upload(NotNull(device, nameof(device)).Handle, &desc, (nint)data, HostArray.BytesOf<T>(elements.Length, dtype), &tensor));
         }
         return Of(tensor, reuse);
     }
@@ -174,13 +174,14 @@ public sealed unsafe class DeviceTensor : IDisposable
 
     /// <summary>
     /// Copies the contents to an array, as <see cref="CopyTo(nint, long)"/> does to a pointer, and blocks until they are there.
+    /// Nothing is converted, so give an array of the tensor's own type, or of bytes.
     /// </summary>
     public void CopyTo<T>(T[] target)
         where T : unmanaged
     {
         fixed (T* data = NotNull(target, nameof(target)))
         {
-            CopyTo((nint)data, (long)Bytes<T>(target.Length));
+            CopyTo((nint)data, (long)HostArray.BytesOf<T>(target.Length, DType));
         }
     }
 
@@ -193,7 +194,7 @@ public sealed unsafe class DeviceTensor : IDisposable
     {
         fixed (T* data = target)
         {
-            CopyTo((nint)data, (long)Bytes<T>(target.Length));
+            CopyTo((nint)data, (long)HostArray.BytesOf<T>(target.Length, DType));
         }
     }
 #endif

@@ -61,7 +61,7 @@ public sealed unsafe class Feed : IDisposable
     {
         fixed (T* data = NotNull(pixels, nameof(pixels)))
         {
-            Push((nint)data, (long)Bytes<T>(pixels.Length), desc, timestamp);
+            Push((nint)data, (long)HostArray.BytesOf<T>(pixels.Length, desc.Format), desc, timestamp);
         }
     }
 

@@ -67,6 +67,9 @@ internal static unsafe partial class Native
     public static extern ErrorCode gf_stream_synchronize(Handle @stream);
 
     [DllImport(Library, ExactSpelling = true, CallingConvention = CallingConvention.Cdecl)]
+    public static extern ErrorCode gf_format_get_info(Format @format, gf_format_info* @info);
+
+    [DllImport(Library, ExactSpelling = true, CallingConvention = CallingConvention.Cdecl)]
     public static extern ErrorCode gf_frame_desc_buffer_len(gf_frame_desc* @desc, ulong* @out);
 
     [DllImport(Library, ExactSpelling = true, CallingConvention = CallingConvention.Cdecl)]
@@ -637,6 +640,21 @@ internal unsafe struct gf_stats
     public ulong compilations;
 
     public static gf_stats New() => new() { struct_size = (ulong)sizeof(gf_stats) };
+}
+
+internal unsafe struct gf_format_info
+{
+    public ulong struct_size;
+    public byte* name;
+    public DType dtype;
+    public uint plane_count;
+    public uint pixel_bytes;
+    public byte has_alpha;
+    public byte is_gray;
+    public byte is_yuv;
+    public byte is_bayer;
+
+    public static gf_format_info New() => new() { struct_size = (ulong)sizeof(gf_format_info) };
 }
 
 internal unsafe struct gf_rect

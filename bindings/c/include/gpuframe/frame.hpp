@@ -210,10 +210,12 @@ class Tensor : public detail::Handle<gf_tensor> {
     template <class T> std::vector<T> to_vector() const {
         size_t sample = detail::size_of(dtype());
         size_t bytes = sample;
-        if (sizeof(T) != 1 && sizeof(T) != sample) {
+        bool is_float = dtype() == DType::F32;
+        bool is_other_kind = is_float ? std::is_integral_v<T> : std::is_same_v<T, float>;
+        if (sizeof(T) != 1 && (sizeof(T) != sample || is_other_kind)) {
             throw Error(GF_WRONG_TYPE,
-                        "the elements have " + std::to_string(sample) +
-                            " bytes, which is another size than T; give the tensor's own type, or uint8_t");
+                        "to_vector: T is not the type of the tensor's " + std::to_string(8 * sample) +
+                            "-bit elements; give that type or uint8_t, or change the spec's dtype");
         }
         for (size_t length : shape()) bytes *= length;
         std::vector<T> values(bytes / sizeof(T));

@@ -27,6 +27,28 @@ internal static class Refusals
         Near(Bytes(image), Picture(5, 3, Rgb));
     }
 
+    [Test]
+    public static void AnArrayOfAnotherKindOfNumberIsRefused(Device device)
+    {
+        using DeviceImage image = RgbImage(device, 5, 3);
+        using DeviceTensor floats = image.ToTensor();
+        using DeviceTensor halves = image.ToTensor(new TensorSpec { DType = DType.F16 });
+        Fails(ErrorCode.WrongType, "Double cannot hold F32", () => floats.CopyTo(new double[45]));
+        Fails(ErrorCode.WrongType, "Int32 cannot hold F32", () => floats.CopyTo(new int[45].AsSpan()));
+        Fails(ErrorCode.WrongType, "Half cannot hold F32", () => floats.CopyTo(new Half[90]));
+        Fails(ErrorCode.WrongType, "Single cannot hold F16", () => halves.CopyTo(new float[45]));
+        Fails(ErrorCode.WrongType, "Int64 cannot hold I32", () => DeviceTensor.Upload(device, new long[2], DType.I32, [2]));
+        Fails(ErrorCode.WrongType, "Single cannot hold Rgb8", () => image.CopyTo(new float[45]));
+        Fails(ErrorCode.WrongType, "Single cannot hold Rgb8", () => device.Stream.Upload(new float[45], s_desc));
+
+        var (numbers, bits) = (new Half[45], new ushort[45]);
+        halves.CopyTo(numbers);
+        halves.CopyTo(bits);
+        Expect(numbers.Select(BitConverter.HalfToUInt16Bits).SequenceEqual(bits));
+        using DeviceImage packed = device.Stream.Upload([0x04030201], new FrameDesc(Format.Rgba8, 1, 1));
+        Near(Bytes(packed), [1, 2, 3, 4]);
+    }
+
     /// <summary>A user's subclass would keep any member from ever being added.</summary>
     [Test]
     public static void NoClassCanBeDerivedFrom()
