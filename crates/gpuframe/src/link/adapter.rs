@@ -55,10 +55,10 @@ pub(super) fn pair(
         });
     }
     let gpus = gpus().map_err(|cause| {
+        let cause = cause.message().trim_end_matches(", or use the CPU device");
         error!(
             Unavailable,
-            "the texture is on {name}, and {}: link with LinkOptions::device(&Device::cpu())",
-            cause.message()
+            "the texture is on {name}, and {cause}, or link with LinkOptions::device(&Device::cpu())"
         )
     })?;
     let wanted = options.device.as_ref().and_then(Device::ordinal);
