@@ -50,8 +50,18 @@ internal static unsafe class HostArray
         where T : unmanaged => sizeof(T) > 1 && (typeof(T).IsPrimitive || IsHalf<T>());
 
     /// <summary>Integers may hold the bits of 16-bit floats, for which .NET Framework has no type.</summary>
-    private static bool IsOfKind<T>(DType dtype) =>
-        typeof(T) != typeof(double) && (typeof(T) == typeof(float)) == (dtype == DType.F32) && (!IsHalf<T>() || dtype == DType.F16);
+    private static bool IsOfKind<T>(DType dtype)
+    {
+        if (typeof(T) == typeof(float))
+        {
+            return dtype == DType.F32;
+        }
+        if (IsHalf<T>())
+        {
+            return dtype == DType.F16;
+        }
+        return typeof(T) != typeof(double) && dtype != DType.F32;
+    }
 
     private static GpuFrameException Mismatch<T>(string what) =>
         new(ErrorCode.WrongType, $"an array of {typeof(T).Name} cannot hold {what}, since nothing converts them; give one of their own type, or of bytes");

@@ -17,7 +17,7 @@ use crate::device::DeviceChoice;
 
 /// What a message's line starts with. Drivers print lines of their own.
 pub const MARK: &str = "gpuframe doctor: ";
-/// How often a worker sees whether the command still reads its output.
+/// How often a worker checks that the command is still running.
 const PULSE: Duration = Duration::from_millis(500);
 
 #[derive(Serialize, Deserialize)]
@@ -47,8 +47,8 @@ pub fn run(choice: DeviceChoice) -> Result<()> {
     Ok(())
 }
 
-/// A hung worker must not outlive the command, so it sees that its output is still read. On Windows, a
-/// wait for the end of its input would hold up any library that looks at that.
+/// Ends this worker when the command has ended, which shows as a failed write of an empty line. Waiting for
+/// the end of standard input would be simpler, but on Windows that blocks any library that examines it.
 fn end_with_the_command() {
     static STARTED: Barrier = Barrier::new(2);
     std::thread::spawn(|| {

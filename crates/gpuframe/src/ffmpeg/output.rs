@@ -76,7 +76,7 @@ pub(crate) struct Encoder {
     rate: Ratio,
     pub ticks_to_a_second: i32,
     pub ticks_to_a_frame: i64,
-    /// Set only for the drop, which frees the fields above.
+    /// `drop` sets it. It is the last field, so it lasts while the others free their GPU memory.
     relaxed: Option<Relaxed>,
 }
 

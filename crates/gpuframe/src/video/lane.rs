@@ -159,7 +159,7 @@ impl Lane {
             }
             run.packet += 1;
             let Some(payload) = payloads.pop_front().flatten() else { continue };
-            // Intra refresh has such key frames. NVIDIA's driver would take one for damage.
+            // With intra refresh, a key frame is made from other frames. On a GPU, starting there looks like damage.
             if number == key && payload.is_predicted {
                 decline!("{NO_START}");
             }

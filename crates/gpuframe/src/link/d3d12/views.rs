@@ -158,7 +158,7 @@ impl Views {
         };
         // SAFETY: see `native.rs`; the shaders read no vertex data.
         unsafe {
-            // A placed target's first use must be a clear, a copy or a discard. A volume's other slices would go too.
+            // A placed target's first use must be a clear, a copy or a discard. In a volume, it would discard the other slices too.
             if mode == Mode::Write && !to.0.shape.is_volume() {
                 let region = D3D12_DISCARD_REGION {
                     FirstSubresource: to.0.subresource().index,

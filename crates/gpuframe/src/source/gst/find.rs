@@ -115,7 +115,7 @@ fn in_folder(folder: &Path) -> Result<Vec<Library>, String> {
         libraries.push(load(name)?);
     }
     libraries.extend(load("gstcuda-1.0").inspect_err(|reason| log::debug!("{reason}")));
-    // Its plugins need more of its libraries, and its installer does not say where they are.
+    // GStreamer's plugins need more libraries from this folder, and its installer does not put it on the path.
     #[cfg(windows)]
     crate::sys::add_to_path(folder);
     Ok(std::mem::take(&mut libraries))
