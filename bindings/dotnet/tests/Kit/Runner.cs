@@ -18,7 +18,8 @@ internal static class Runner
             .Where(method => method.IsDefined(typeof(TestAttribute)))
             .SelectMany(Cases)
             .Where(test => test.Name.Contains(args.FirstOrDefault() ?? "", StringComparison.OrdinalIgnoreCase));
-        int passed = 0, failed = 0, skipped = 0;
+        int passed = 0, skipped = 0;
+        var failures = new List<string>();
         foreach (var (name, run) in tests)
         {
             try
@@ -34,12 +35,14 @@ internal static class Runner
             }
             catch (Exception error)
             {
-                failed++;
+                failures.Add($"FAILED {name}: {error.Message}");
                 Console.WriteLine($"FAILED {name}: {error}");
             }
         }
-        Console.WriteLine($"{passed} passed, {failed} failed, {skipped} skipped");
-        return failed == 0 && (passed > 0 || args.Length > 0) ? 0 : 1;
+        // Whoever sees only the end of the output still sees each cause.
+        failures.ForEach(Console.WriteLine);
+        Console.WriteLine($"{passed} passed, {failures.Count} failed, {skipped} skipped");
+        return failures.Count == 0 && (passed > 0 || args.Length > 0) ? 0 : 1;
     }
 
     private static (string Name, Action Run)[] Cases(MethodInfo method)

@@ -81,7 +81,7 @@ internal static class Boxes
     {
         using DeviceImage image = RgbImage(Cuda(), Columns, Rows);
         FrameBox box;
-        using (var viewer = new FormsViewer(closes: true))
+        using (var viewer = new FormsViewer())
         {
             box = viewer.Box;
             viewer.Enable(true);

@@ -1,9 +1,6 @@
 using System.Drawing;
-using System.Reflection;
 using System.Windows.Forms;
-using System.Windows.Interop;
 using GpuFrame.WinForms;
-using GpuFrame.Wpf;
 using Point = System.Windows.Point;
 using Stretch = System.Windows.Media.Stretch;
 
@@ -13,15 +10,9 @@ namespace GpuFrame.Tests;
 internal sealed class FormsViewer : Viewer
 {
     private readonly Thread _thread;
-    private readonly bool _closes;
 
-    /// <param name="closes">
-    /// Wine goes on using a child window that Direct3D has drawn in after it is destroyed, which can break the display. So a form is
-    /// only hidden at the end, unless it asks for this, and then WPF draws it in software.
-    /// </param>
-    public FormsViewer(bool closes = false)
+    public FormsViewer()
     {
-        _closes = closes;
         var shown = new TaskCompletionSource<(Form, FrameBox)>();
         _thread = new Thread(() =>
         {
@@ -103,21 +94,10 @@ internal sealed class FormsViewer : Viewer
 
     public override void Dispose()
     {
-        if (_closes)
-        {
-            _ = Form.BeginInvoke(Form.Close);
-            Expect(_thread.Join(60_000));
-        }
-        else
-        {
-            Do(Form.Hide);
-            Do(ViewOf(Box).Dispose);
-        }
+        _ = Form.BeginInvoke(Form.Close);
+        Expect(_thread.Join(60_000));
         Equal(Errors.FirstOrDefault(), null);
     }
-
-    private static FrameView ViewOf(FrameBox box) =>
-        (FrameView)typeof(FrameBox).GetField("_view", BindingFlags.NonPublic | BindingFlags.Instance)!.GetValue(box)!;
 
     private static PointF Narrow(double x, double y) => new((float)x, (float)y);
 
@@ -126,8 +106,6 @@ internal sealed class FormsViewer : Viewer
     private void Listen(FrameBox box)
     {
         bool isClick = false;
-        box.HandleCreated += (_, _) => ((HwndSource)System.Windows.PresentationSource.FromVisual(ViewOf(box))).CompositionTarget.RenderMode =
-            _closes ? RenderMode.SoftwareOnly : RenderMode.Default;
         box.Failed += (_, failure) => Errors.Add(failure.Exception);
         box.ViewChanged += (_, _) => Changes++;
         box.MouseMove += (_, mouse) => Pointer = new Point(mouse.X, mouse.Y);
