@@ -19,10 +19,10 @@ struct Xvfb {
 
 impl Xvfb {
     /// Starts one on a free display, and makes it the program's.
-    fn start(depth: u8) -> Self {
-        let arguments = "-displayfd 1 -nolisten tcp -noreset -screen 0".split(' ');
+    fn start(options: &str) -> Self {
+        let arguments = "-displayfd 1 -nolisten tcp -noreset".split(' ').chain(options.split(' '));
         let (folder, mut command) = (tempfile::tempdir().unwrap(), Command::new("Xvfb"));
-        command.args(arguments).arg(format!("320x240x{depth}")).arg("-fbdir").arg(folder.path());
+        command.args(arguments).arg("-fbdir").arg(folder.path());
         let mut server = command.stdout(Stdio::piped()).spawn().unwrap();
         let mut number = String::new();
         BufReader::new(server.stdout.take().unwrap()).read_line(&mut number).unwrap();
@@ -42,15 +42,15 @@ impl Drop for Xvfb {
 
 /// Runs `case` in a child, which must come to its end.
 fn alone(case: impl FnOnce(Xvfb)) {
-    alone_at_depth(24, case);
+    alone_with("-screen 0 320x240x24", case);
 }
 
-fn alone_at_depth(depth: u8, case: impl FnOnce(Xvfb)) {
+fn alone_with(options: &str, case: impl FnOnce(Xvfb)) {
     const DONE: &str = "the case came to its end";
     if std::env::var_os("GPUFRAME_ALONE").is_some() {
         // SAFETY: a C program starts so. The alarm ends a case that hangs.
         unsafe { (libc::signal(libc::SIGPIPE, libc::SIG_DFL), libc::alarm(60)) };
-        case(Xvfb::start(depth));
+        case(Xvfb::start(options));
         return println!("{DONE}");
     }
     let has_xvfb = Command::new("Xvfb").arg("-help").output();
@@ -119,6 +119,30 @@ fn a_program_whose_windows_have_all_closed_goes_on() {
 }
 
 #[test]
+fn a_missing_extension_is_named() {
+    alone_with("-screen 0 320x240x24 -extension RANDR", |_server| {
+        let error = Window::new("refused").unwrap_err();
+        assert_eq!(error.code(), ErrorCode::Unavailable);
+        assert!(error.to_string().contains("extension RANDR"), "{error}");
+    });
+}
+
+#[test]
+fn missing_keyboard_data_is_named() {
+    alone(|server| {
+        for name in ["XKB_CONFIG_ROOT", "XKB_CONFIG_EXTRA_PATH", "XDG_CONFIG_HOME", "HOME"] {
+            // SAFETY: this is the program's only running test, so no other thread reads it.
+            unsafe { std::env::set_var(name, server.folder.path().join("missing")) };
+        }
+        match Window::new("keyless") {
+            // From its version 1.13, libxkbcommon does without the data.
+            Ok(mut window) => assert!(window.show(&picture()).unwrap()),
+            Err(error) => assert!(error.to_string().contains("XKB data"), "{error}"),
+        }
+    });
+}
+
+#[test]
 fn a_capture_is_disconnected() {
     alone(|server| {
         let options = SourceOptions::new().device(&Device::cpu());
@@ -176,7 +200,7 @@ fn a_window_follows_a_program_that_has_linked_on_egl() {
 
 #[test]
 fn a_screen_of_depth_30_keeps_its_ten_bits() {
-    alone_at_depth(30, |server| {
+    alone_with("-screen 0 320x240x30", |server| {
         let path = server.folder.path().join("Xvfb_screen0");
         let memory = std::fs::File::options().write(true).open(path).unwrap();
         let last_pixel = memory.metadata().unwrap().len() - 4;

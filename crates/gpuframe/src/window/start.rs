@@ -67,16 +67,17 @@ pub(super) fn event_loop<T>() -> Result<EventLoop<T>> {
     if !is_wayland && !is_set("DISPLAY") {
         return Err(error!(Unavailable, "no display; set DISPLAY or WAYLAND_DISPLAY"));
     }
-    // Without it, winit panics.
-    let names: &[_] = if is_wayland { &["libxkbcommon.so.0"] } else { &["libxkbcommon-x11.so.0"] };
-    if !crate::sys::Library::new(names).loads() {
-        return Err(error!(Unavailable, "a window needs {}; install it", names[0]));
-    }
+    need_keyboard_library(is_wayland)?;
     let start = || build(EventLoop::with_user_event().with_any_thread(true));
     if is_wayland {
         return start();
     }
     let xlib = x11::library()?;
+    // It stays open, since a server may reset when its last client leaves. Winit tells of a refusal.
+    let server = crate::sys::x11::connect(None).ok();
+    if let Some((server, _)) = &server {
+        need_extensions(server)?;
+    }
     x11_errors::outlive_servers(&xlib);
     let events = x11_errors::keeping_handler(&xlib, start)?;
     if let Ok(RawDisplayHandle::Xlib(XlibDisplayHandle { display: Some(display), .. })) =
@@ -85,4 +86,50 @@ pub(super) fn event_loop<T>() -> Result<EventLoop<T>> {
         x11_errors::adopt(&xlib, display.as_ptr());
     }
     Ok(events)
+}
+
+/// Winit panics without libxkbcommon, or the data that it reads.
+#[cfg(not(windows))]
+fn need_keyboard_library(is_wayland: bool) -> Result<()> {
+    use std::ffi::{c_int, c_void};
+
+    use crate::error::ensure;
+    use crate::sys::Library;
+
+    type New = unsafe extern "C" fn(c_int) -> *mut c_void;
+    type Unref = unsafe extern "C" fn(*mut c_void);
+
+    let names: &[_] = if is_wayland { &["libxkbcommon.so.0"] } else { &["libxkbcommon-x11.so.0"] };
+    let library = Library::new(names);
+    // SAFETY: these are the types in xkbcommon.h.
+    let (Some(new), Some(unref)) = (unsafe {
+        (library.function::<New>("xkb_context_new"), library.function::<Unref>("xkb_context_unref"))
+    }) else {
+        return Err(error!(Unavailable, "a window needs {}; install it", names[0]));
+    };
+    // SAFETY: 0 is no flags.
+    let context = unsafe { new(0) };
+    ensure!(
+        !context.is_null(),
+        Unavailable,
+        "a window needs the keyboard's XKB data; install xkb-data or xkeyboard-config, or set XKB_CONFIG_ROOT to its folder"
+    );
+    // SAFETY: the context is ours, and is not used again.
+    unsafe { unref(context) };
+    Ok(())
+}
+
+/// Winit panics without these, and a remote desktop's server may lack them.
+#[cfg(not(windows))]
+fn need_extensions(server: &crate::sys::x11::Connection) -> Result<()> {
+    use x11rb::connection::RequestConnection as _;
+
+    let is_missing = |name: &&'static str| matches!(server.extension_information(name), Ok(None));
+    match ["RANDR", "XInputExtension", "XKEYBOARD"].into_iter().find(is_missing) {
+        Some(name) => Err(error!(
+            Unavailable,
+            "a window needs the X server's extension {name}; turn it on, or use another server"
+        )),
+        None => Ok(()),
+    }
 }
