@@ -40,6 +40,10 @@ internal sealed class Host : IDisposable
         if (!_source.IsDisposed)
         {
             _source.RootVisual = null;
+            // WPF would free the window's swap chain at its next render, which never comes if this thread ends with the form.
+            // Software needs none, and a resize renders at once.
+            _source.CompositionTarget.RenderMode = RenderMode.SoftwareOnly;
+            Resize(new Size(1, 1));
             _source.Dispose();
         }
     }

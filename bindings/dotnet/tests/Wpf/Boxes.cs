@@ -102,6 +102,25 @@ internal static class Boxes
     }
 
     [Test]
+    public static void AFormMayCloseFromTheBoxesOwnEvents()
+    {
+        using DeviceImage image = RgbImage(Device.Cpu, Columns, Rows);
+        Action<FrameBox, Action>[] events =
+        [
+            (box, close) => box.FrameSizeChanged += (_, _) => close(),
+            (box, close) => box.PaintOverlay += (_, _) => close(),
+        ];
+        foreach (var listen in events)
+        {
+            var viewer = new FormsViewer();
+            viewer.Do(() => listen(viewer.Box, viewer.Form.Close));
+            viewer.Show(image);
+            viewer.AwaitEnd();
+            Expect(viewer.Box.IsDisposed);
+        }
+    }
+
+    [Test]
     public static void BindingsMenusAndExceptionsWorkAsForAnyControl()
     {
         using var viewer = new FormsViewer();

@@ -95,6 +95,12 @@ internal sealed class FormsViewer : Viewer
     public override void Dispose()
     {
         _ = Form.BeginInvoke(Form.Close);
+        AwaitEnd();
+    }
+
+    /// <summary>In place of <see cref="Dispose"/>, for a form that closes itself.</summary>
+    public void AwaitEnd()
+    {
         Expect(_thread.Join(60_000));
         Equal(Errors.FirstOrDefault(), null);
     }

@@ -27,7 +27,7 @@ internal static class Losses
         nint surface;
         try
         {
-            // As on going to Remote Desktop, WPF gives up its Direct3D device.
+            // As on going to Remote Desktop, WPF gives up its Direct3D device. It cannot if an earlier test's form has left a swap chain.
             Ui(() => RenderOptions.ProcessRenderMode = RenderMode.SoftwareOnly);
             Eventually(() => Expect(!HasFrontBuffer(scene)));
             scene.Show(device, 2);
