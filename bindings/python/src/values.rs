@@ -9,7 +9,7 @@ use pyo3::conversion::FromPyObjectOwned;
 use pyo3::exceptions::{PyException, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyInt, PyString};
+use pyo3::types::{PyBool, PyInt, PyList, PyString, PyTuple};
 
 use crate::error::{Failure, Result, bail, error};
 
@@ -32,8 +32,15 @@ pub fn record<'py>(
 
 /// A short `repr`, for errors.
 pub fn shown(value: &Object) -> String {
+    const LONGEST: usize = 60;
+    let is_sequence = value.is_instance_of::<PyTuple>() || value.is_instance_of::<PyList>();
     match value.repr().map(|text| text.to_string()) {
-        Ok(text) if text.len() <= 60 && !text.contains('\n') => text,
+        Ok(text) if text.len() <= LONGEST && !text.contains('\n') => text,
+        // Its items are what is wrong, so naming its type would mislead.
+        Ok(text) if is_sequence => {
+            let start: String = text.chars().take_while(|&it| it != '\n').take(LONGEST).collect();
+            format!("{start}...")
+        }
         _ => format!("a {}", value.get_type().name().map(|it| it.to_string()).unwrap_or_default()),
     }
 }
@@ -218,6 +225,6 @@ pub fn route_record<'py>(py: Python<'py>, route: &gpuframe::Route) -> PyResult<O
     let read = cost(route.read)?;
     let write = route.write.map(cost).transpose()?;
     let device = crate::device::Device(route.device.clone());
-    let reasons = pyo3::types::PyTuple::new(py, &route.reasons)?;
+    let reasons = PyTuple::new(py, &route.reasons)?;
     record(py, "Route", (route.api, device, read, write, reasons, route.to_string()))
 }

@@ -33,6 +33,7 @@ CASES = [
     (gf.WrongTypeError, "a str is no array", lambda: gf.frame("photo.png")),
     (gf.WrongTypeError, 'no option "sise".*size', lambda: gf.Convert(sise=None)),
     (gf.WrongTypeError, r"size is \(6.5, 4\)", lambda: FRAME.to_tensor(size=(6.5, 4))),
+    (gf.WrongTypeError, r"crop is \(0\.333.*round", lambda: FRAME.crop((1 / 3,) * 4)),
     (gf.WrongTypeError, "stream is 'x'", lambda: FRAME.to_tensor(stream="x")),
     (gf.InvalidArgumentError, r"size is \(-6, 4\)", lambda: FRAME.to_tensor(size=(-6, 4))),
     (gf.InvalidArgumentError, r"shape \[7\]", lambda: gf.frame(np.zeros(7, np.uint8))),
