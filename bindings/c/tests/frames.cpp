@@ -345,6 +345,8 @@ TEST_CASE("a tensor of 32-bit IDs comes to the host whole") {
         }
         Tensor floats = Tensor::upload(device, TensorDesc(DType::F32, {1, 2, 3}), ids.data(), 24);
         CHECK_FAILS(floats.to_vector<int32_t>(), GF_WRONG_TYPE, "to_vector");
+        Tensor longs = Tensor::upload(device, TensorDesc(DType::I64, {1, 3}), ids.data(), 24);
+        CHECK_FAILS(longs.to_vector<double>(), GF_WRONG_TYPE, "64-bit");
     }
 }
 

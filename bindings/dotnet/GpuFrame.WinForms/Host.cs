@@ -40,8 +40,8 @@ internal sealed class Host : IDisposable
         if (!_source.IsDisposed)
         {
             _source.RootVisual = null;
-            // WPF would free the window's swap chain at its next render, which never comes if this thread ends with the form.
-            // Software needs none, and a resize renders at once.
+            // WPF frees a closed window's swap chain at its next render. If this thread ends with the form, there is no next render.
+            // So switch to software, which has no swap chain, and resize the window, which makes WPF render at once.
             _source.CompositionTarget.RenderMode = RenderMode.SoftwareOnly;
             Resize(new Size(1, 1));
             _source.Dispose();

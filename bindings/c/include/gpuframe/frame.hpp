@@ -210,8 +210,9 @@ class Tensor : public detail::Handle<gf_tensor> {
     template <class T> std::vector<T> to_vector() const {
         size_t sample = detail::size_of(dtype());
         size_t bytes = sample;
-        bool is_float = dtype() == DType::F32;
-        bool is_other_kind = is_float ? std::is_integral_v<T> : std::is_same_v<T, float>;
+        bool holds_floats = dtype() == DType::F32;
+        bool wants_floats = std::is_same_v<T, float> || std::is_same_v<T, double>;
+        bool is_other_kind = holds_floats ? std::is_integral_v<T> : wants_floats;
         if (sizeof(T) != 1 && (sizeof(T) != sample || is_other_kind)) {
             throw Error(GF_WRONG_TYPE,
                         "to_vector: T is not the type of the tensor's " + std::to_string(8 * sample) +

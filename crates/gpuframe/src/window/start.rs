@@ -73,7 +73,8 @@ pub(super) fn event_loop<T>() -> Result<EventLoop<T>> {
         return start();
     }
     let xlib = x11::library()?;
-    // It stays open, since a server may reset when its last client leaves. Winit tells of a refusal.
+    // This stays open until winit has connected, because a server may reset when its last client
+    // leaves. If it cannot connect, winit reports why.
     let server = crate::sys::x11::connect(None).ok();
     if let Some((server, _)) = &server {
         need_extensions(server)?;
