@@ -66,6 +66,12 @@ pub fn cuda() -> Option<Device> {
     need("cuda", Device::cuda(0))
 }
 
+/// The first GPU if it is a real one, or a skip.
+pub fn real_cuda() -> Option<Device> {
+    let found = (!stand_in::present()).then_some(());
+    cuda().filter(|_| need("real-gpu", found.ok_or("the driver is the stand-in")).is_some())
+}
+
 /// The first GPU if it is the stand-in driver's, or a skip.
 pub fn scripted_cuda() -> Option<Device> {
     let found = stand_in::present().then_some(());

@@ -7,14 +7,13 @@ use gpuframe::{
     Tensor, TensorSpec,
 };
 use gpuframe_testkit::raw::Primary;
-use gpuframe_testkit::{cu, cu_status, cuda, need, stand_in};
+use gpuframe_testkit::{cu, cu_status, real_cuda};
 
 use crate::caller::{RawMemory, RawStream, noise, turn};
 
 /// A real GPU with empty pools, and this test's turn on it.
 pub fn gpu() -> Option<(Device, crate::caller::Turn)> {
-    let (turn, device) = (turn(), cuda()?);
-    need("real-gpu", (!stand_in::present()).then_some(()).ok_or("the stand-in has no graphs"))?;
+    let (turn, device) = (turn(), real_cuda()?);
     device.trim();
     Some((device, turn))
 }

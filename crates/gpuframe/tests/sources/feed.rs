@@ -8,7 +8,7 @@ use gpuframe::{
     Source, Stream, TensorSpec,
 };
 use gpuframe_conformance::sources::{Backlog, Producer, Shown};
-use gpuframe_testkit::{cuda, devices, need, stand_in};
+use gpuframe_testkit::{devices, real_cuda, stand_in};
 
 use crate::harness::{NOW, SOON, assert_fails, bytes, ms, noise, turn, with_gray};
 
@@ -209,9 +209,7 @@ fn bad_frames_are_refused_and_leave_the_feed_working() {
 #[test]
 fn an_upload_does_not_wait_for_the_work_on_the_frame_before() {
     let _turn = turn();
-    let is_real =
-        || need("real-gpu", (!stand_in::present()).then_some(()).ok_or("the stand-in has no time"));
-    let Some(device) = cuda().filter(|_| is_real().is_some()) else { return };
+    let Some(device) = real_cuda() else { return };
     let ((feed, mut source), busy) =
         (Feed::new(&device, 2).unwrap(), Stream::new(&device).unwrap());
     let mut take = |level| {

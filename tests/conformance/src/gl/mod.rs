@@ -1,4 +1,4 @@
-//! The rig of OpenGL and OpenGL ES.
+//! The rig and the tests of OpenGL and OpenGL ES.
 //!
 //! Every GL call here is sound for one reason: the rig's context is current on the test's thread,
 //! and any pixels passed are as many as the call's size and format need.
@@ -8,7 +8,10 @@ pub mod buffers;
 pub mod contexts;
 #[cfg(not(windows))]
 pub mod egl_image;
+#[cfg(target_os = "linux")]
+pub mod glx;
 pub mod hostile;
 pub mod images;
 pub mod rig;
+pub mod suite;
 pub mod table;

@@ -4,8 +4,8 @@
 //! waiting, so the tests of those things are left out. So are batches of unlike images, which may take
 //! routes with different contexts. The rest take turns, since the images of one route share a context.
 
-use super::contexts::Offscreen;
-use super::rig::GlRig;
+use gpuframe_conformance::gl::contexts::Offscreen;
+use gpuframe_conformance::gl::rig::GlRig;
 use gpuframe_conformance::stamp;
 
 type Rig = GlRig<Offscreen<false, true>>;

@@ -5,14 +5,14 @@ use gpuframe::gl::{Resource, link_with};
 use gpuframe::{ErrorCode, ops};
 
 use super::Fixture;
-use super::contexts::Platform;
-use super::images::{Image, Kind, Place};
-use super::rig::GlRig;
-use super::table::sized;
-use gpuframe_conformance::fixture::assert_fails;
-use gpuframe_conformance::picture::SIZE;
-use gpuframe_conformance::rig::{Common, Rig};
-use gpuframe_conformance::suite::ROUTES;
+use crate::fixture::assert_fails;
+use crate::gl::contexts::Platform;
+use crate::gl::images::{Image, Kind, Place};
+use crate::gl::rig::GlRig;
+use crate::gl::table::sized;
+use crate::picture::SIZE;
+use crate::rig::{Common, Rig};
+use crate::suite::ROUTES;
 
 pub fn names_of_nothing_are_refused<P: Platform>(b: &Fixture<P>) {
     let refused = |resource, words: &str| {

@@ -3,11 +3,11 @@
 use glow::*;
 
 use super::Fixture;
-use super::contexts::Platform;
-use super::images::{Image, Kind, Place};
-use super::table::sized;
-use gpuframe_conformance::picture::{Picture, SIZE};
-use gpuframe_conformance::rig::Rig;
+use crate::gl::contexts::Platform;
+use crate::gl::images::{Image, Kind, Place};
+use crate::gl::table::sized;
+use crate::picture::{Picture, SIZE};
+use crate::rig::Rig;
 
 /// Lent as it is, and through a shader.
 const FORMATS: [u32; 2] = [RGBA8, RGB10_A2];
@@ -100,11 +100,7 @@ pub fn levels_from_the_base_level_up_are_found<P: Platform>(b: &Fixture<P>) {
                 parameter(b, &images[0], TEXTURE_BASE_LEVEL, Some(1));
                 let (link, code) =
                     (b.rig.link(&images[0], b.options()), gpuframe::ErrorCode::InvalidArgument);
-                return gpuframe_conformance::fixture::assert_fails(
-                    link,
-                    code,
-                    "below its base level",
-                );
+                return crate::fixture::assert_fails(link, code, "below its base level");
             }
             assert_unmoved_by(b, &images[level], &pictures[level], &[(TEXTURE_BASE_LEVEL, 1)]);
         });

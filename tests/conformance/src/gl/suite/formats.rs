@@ -3,11 +3,11 @@
 use glow::*;
 
 use super::Fixture;
-use super::contexts::Platform;
-use super::images::{Image, Kind, Place};
-use super::table::{Internal, sized};
-use gpuframe_conformance::picture::{Picture, SIZE};
-use gpuframe_conformance::rig::Rig;
+use crate::gl::contexts::Platform;
+use crate::gl::images::{Image, Kind, Place};
+use crate::gl::table::{Internal, sized};
+use crate::picture::{Picture, SIZE};
+use crate::rig::Rig;
 
 const ALPHA: u32 = 0x1906;
 const LUMINANCE: u32 = 0x1909;
@@ -59,7 +59,7 @@ pub fn luminance_and_alpha_formats_are_read<P: Platform>(b: &Fixture<P>) {
     if !b.rig.is_es() && !b.rig.is_compatibility() {
         return;
     }
-    let noise = Picture::noise(gpuframe_conformance::picture::RGBA8, SIZE, 1);
+    let noise = Picture::noise(crate::picture::RGBA8, SIZE, 1);
     for level in [0, 1] {
         b.each([LUMINANCE, LUMINANCE_ALPHA, ALPHA].map(|id| (id, level)), |(id, _)| {
             let (channels, picture): (&[usize], _) = match id {

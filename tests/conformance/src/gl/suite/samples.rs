@@ -3,11 +3,11 @@
 use glow::*;
 
 use super::Fixture;
-use super::contexts::Platform;
-use super::images::{Image, Kind, Place};
-use super::table::{sized, stencil};
-use gpuframe_conformance::picture::{Picture, SIZE};
-use gpuframe_conformance::rig::Rig;
+use crate::gl::contexts::Platform;
+use crate::gl::images::{Image, Kind, Place};
+use crate::gl::table::{sized, stencil};
+use crate::picture::{Picture, SIZE};
+use crate::rig::Rig;
 
 pub fn a_read_resolves_and_a_write_sets_every_sample<P: Platform>(b: &Fixture<P>) {
     let formats = [RGBA8, RGBA32F, DEPTH_COMPONENT32F];

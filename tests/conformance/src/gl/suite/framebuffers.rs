@@ -5,13 +5,13 @@ use gpuframe::gl::{Resource, link_with};
 use gpuframe::{ErrorCode, ops};
 
 use super::Fixture;
-use super::contexts::Platform;
-use super::images::{Image, Kind, Place};
-use super::table::sized;
-use gpuframe_conformance::fixture::assert_fails;
-use gpuframe_conformance::picture::{Picture, SIZE};
-use gpuframe_conformance::rig::Rig;
-use gpuframe_conformance::suite::loans::assert_state_is_no_matter;
+use crate::fixture::assert_fails;
+use crate::gl::contexts::Platform;
+use crate::gl::images::{Image, Kind, Place};
+use crate::gl::table::sized;
+use crate::picture::{Picture, SIZE};
+use crate::rig::Rig;
+use crate::suite::loans::assert_state_is_no_matter;
 
 fn link<P: Platform>(b: &Fixture<P>, resource: Resource) -> gpuframe::Result<gpuframe::Texture> {
     unsafe { link_with(resource, &b.options()) }

@@ -7,11 +7,11 @@ use std::num::NonZeroU32;
 use glow::*;
 
 use super::Fixture;
-use super::contexts::Platform;
-use super::images::{Image, Kind, Place};
-use super::table::sized;
-use gpuframe_conformance::picture::{Picture, SIZE};
-use gpuframe_conformance::rig::Rig;
+use crate::gl::contexts::Platform;
+use crate::gl::images::{Image, Kind, Place};
+use crate::gl::table::sized;
+use crate::picture::{Picture, SIZE};
+use crate::rig::Rig;
 
 const IMMUTABLE: Place = Place::Stored(TEXTURE_2D);
 

@@ -8,7 +8,7 @@ use gpuframe_testkit::need;
 use libloading::Library;
 
 use super::contexts::Platform;
-use gpuframe_conformance::picture::SIZE;
+use crate::picture::SIZE;
 
 /// Calls a function of a library. Each use gives the types in that library's header.
 macro_rules! call {

@@ -1,13 +1,13 @@
 //! What only OpenGL's buffers do: get new storage, be mapped, and be deleted.
 
+use crate::fixture::assert_fails;
+use crate::gl::buffers::Storage;
+use crate::suite::buffers::{BufferRig, SIZE, noise, snapshot};
 use glow::*;
 use gpuframe::{DType, ErrorCode, gl};
-use gpuframe_conformance::fixture::assert_fails;
-use gpuframe_conformance::gl::buffers::Storage;
-use gpuframe_conformance::suite::buffers::{BufferRig, SIZE, noise, snapshot};
 
 use super::Fixture;
-use super::contexts::Platform;
+use crate::gl::contexts::Platform;
 
 fn respecify<P: Platform>(b: &Fixture<P>, buffer: Buffer, bytes: &[u8]) {
     unsafe {
