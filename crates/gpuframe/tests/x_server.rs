@@ -7,7 +7,11 @@ use std::os::unix::fs::FileExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use gpuframe::{Device, ErrorCode, Format, Frame, FrameDesc, Source, SourceOptions, Window, gl};
+use gpuframe::{
+    Device, ErrorCode, Format, Frame, FrameDesc, Source, SourceOptions, Window, WindowOptions, gl,
+};
+use gpuframe_conformance::gl::contexts::Platform;
+use gpuframe_conformance::gl::glx::Glx;
 use gpuframe_testkit::need;
 use gpuframe_testkit::screen::{desktop, eventually};
 
@@ -67,6 +71,17 @@ fn alone_with(options: &str, case: impl FnOnce(Xvfb)) {
 
 fn picture() -> Frame<'static> {
     Frame::from_host(&[9_u8; 15], FrameDesc::new(Format::Gray8, 5, 3)).unwrap()
+}
+
+fn assert_picture_is_on_screen() {
+    let options = SourceOptions::new().device(&Device::cpu()).cursor(false);
+    let mut screen = Source::open_with("screen", &options).unwrap();
+    eventually(|| {
+        let captured = screen.latest(Duration::from_millis(100)).unwrap();
+        let grey =
+            captured.frame().to_image(Format::Gray8).unwrap().frame().to_vec::<u8>().unwrap();
+        (grey.last() == Some(&9)).then_some(()).ok_or("the picture is not on the screen".into())
+    });
 }
 
 #[test]
@@ -176,25 +191,79 @@ fn a_change_that_the_server_does_not_report_is_captured() {
 /// The stand-in serves only EGL, as NVIDIA's driver does from such a link on.
 #[test]
 fn a_window_follows_a_program_that_has_linked_on_egl() {
-    let is_stand_in =
-        gpuframe_testkit::stand_in::present().then_some(()).ok_or("CUDA is not the stand-in");
-    let Some(device) = need("stand-in", is_stand_in).and_then(|()| gpuframe_testkit::cuda()) else {
-        return;
-    };
+    let Some(device) = gpuframe_testkit::scripted_cuda() else { return };
     alone(|_server| {
         let (mut window, _context) = (Window::new("egl").unwrap(), gl::Headless::new().unwrap());
         // SAFETY: the context is current.
         let _texture = unsafe { gl::link(gl::Resource::Framebuffer) }.unwrap();
         assert!(window.show(&device.upload(&picture()).unwrap()).unwrap());
         assert_eq!(window.route().unwrap().write.unwrap().host_copies, 0);
-        let options = SourceOptions::new().device(&Device::cpu()).cursor(false);
-        let mut screen = Source::open_with("screen", &options).unwrap();
-        eventually(|| {
-            let captured = screen.latest(Duration::from_millis(100)).unwrap();
-            let grey =
-                captured.frame().to_image(Format::Gray8).unwrap().frame().to_vec::<u8>().unwrap();
-            (grey.last() == Some(&9)).then_some(()).ok_or("the picture is not on the screen".into())
-        });
+        assert_picture_is_on_screen();
+    });
+}
+
+/// NVIDIA's EGL cannot draw to Xvfb.
+#[test]
+fn a_window_that_cannot_follow_to_egl_says_so_and_can_go_through_the_host() {
+    let Some(device) = gpuframe_testkit::real_cuda() else { return };
+    alone(|_server| {
+        let _context = gl::Headless::new().unwrap();
+        // SAFETY: the context is current.
+        let _texture = unsafe { gl::link(gl::Resource::Framebuffer) }.unwrap();
+        let image = device.upload(&picture()).unwrap();
+        let error = Window::new("refused").unwrap().show(&image).unwrap_err();
+        assert!(error.message().contains("allow_host_copy"), "{error}");
+        assert!(!error.message().contains("make all contexts with EGL"), "{error}");
+        let mut window = Window::with("copied", &WindowOptions::new().allow_host_copy()).unwrap();
+        assert!(window.show(&image).unwrap());
+        assert_picture_is_on_screen();
+    });
+}
+
+/// Has GLX patch OpenGL's entry points, as NVIDIA's driver does. Where a vendor is named, that one is tested.
+fn use_a_patching_glx(server: &Xvfb) -> Option<()> {
+    const VENDOR: &str = "__GLX_VENDOR_LIBRARY_NAME";
+    if std::env::var_os(VENDOR).is_some() {
+        return Some(());
+    }
+    let folder = server.folder.path();
+    std::fs::write(folder.join("glx.c"), include_str!("patching_glx.c")).unwrap();
+    let line = "-shared -fPIC glx.c -o glx.so -Wl,-soname,libGLX_patching.so.0";
+    let mut compiler = Command::new("cc");
+    assert!(need("cc", compiler.current_dir(folder).args(line.split(' ')).status())?.success());
+    // SAFETY: loading it runs nothing, and no other thread reads the environment.
+    unsafe {
+        // Once it is loaded, libglvnd finds it by its name.
+        std::mem::forget(libloading::Library::new(folder.join("glx.so")).unwrap());
+        std::env::set_var(VENDOR, "patching");
+    }
+    Some(())
+}
+
+#[test]
+fn an_open_window_lets_the_program_use_egl() {
+    alone(|server| {
+        let Some(()) = use_a_patching_glx(&server) else { return };
+        let mut window = Window::new("first").unwrap();
+        for _ in 0..2 {
+            assert!(window.show(&picture()).unwrap());
+            gl::Headless::new().unwrap();
+        }
+        assert_picture_is_on_screen();
+    });
+}
+
+#[test]
+fn on_wayland_a_window_follows_a_program_that_uses_nvidias_glx() {
+    alone(|server| {
+        let Some(_context) = use_a_patching_glx(&server).and_then(|()| Glx::open()) else { return };
+        // SAFETY: no other thread reads it.
+        unsafe { std::env::set_var("WAYLAND_DISPLAY", "unused") };
+        let mut window = Window::new("xwayland").unwrap();
+        // SAFETY: as above. With it, the screen would be captured as Wayland's.
+        unsafe { std::env::remove_var("WAYLAND_DISPLAY") };
+        assert!(window.show(&picture()).unwrap());
+        assert_picture_is_on_screen();
     });
 }
 

@@ -71,7 +71,8 @@ fn requests() -> Result<&'static EventLoopProxy<Request>> {
             let _ = failure.send(Err(stopped()));
             close_all();
         };
-        let work = move || match super::start::event_loop() {
+        let needs_x11 = super::start::needs_x11();
+        let work = move || match super::start::event_loop(needs_x11) {
             Ok(events) => {
                 let _ = reply.send(Ok(events.create_proxy()));
                 // It ends only if the display does, which closes the windows.

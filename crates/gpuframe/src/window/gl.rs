@@ -20,7 +20,7 @@ use super::links::Links;
 use super::x11::{Address, Watcher, XlibDisplay};
 use super::x11_errors;
 use crate::error::{clean_up, ensure, error};
-use crate::{Error, Image, Result, Route, gl};
+use crate::{Error, ErrorCode, Image, Result, Route, gl};
 
 type Picture = (Image, WindowOptions);
 /// `None` says that the X server has gone, and that the thread will never end.
@@ -147,13 +147,14 @@ unsafe fn draw(
     let mut may_change = xlib.is_some();
     let _ = reply.send(Some(Ok(None)));
     for (canvas, options) in pictures {
-        if may_change && canvas.device().is_cuda() && gl::cuda_serves_egl() {
+        if may_change && canvas.device().is_cuda() && gl::served_by_cuda() == Some("EGL") {
             may_change = false;
             // A window has one surface at a time.
             drop(presenter);
             presenter = open(DisplayApiPreference::Egl).or_else(|_| open(glx()))?;
         }
-        let _ = reply.send(Some(presenter.present(&canvas, &options)));
+        let presented = presenter.present(&canvas, &options);
+        let _ = reply.send(Some(presented.map_err(|error| presenter.explain(error, &canvas))));
     }
     Ok(())
 }
@@ -184,6 +185,10 @@ impl Presenter {
         window: RawWindowHandle,
         size: (u32, u32),
     ) -> Result<Self> {
+        let glx_display = match (&api, display) {
+            (DisplayApiPreference::Glx(_), RawDisplayHandle::Xlib(xlib)) => xlib.display,
+            _ => None,
+        };
         let visual = match window {
             RawWindowHandle::Xlib(window) => Some(window.visual_id),
             _ => None,
@@ -208,10 +213,32 @@ impl Presenter {
             let config = display.find_configs(wanted.build())?.min_by_key(extras);
             let config = config.ok_or(glutin::error::ErrorKind::BadConfig)?;
             let surface = display.create_window_surface(&config, &sized)?;
-            let context = display.create_context(&config, &attributes)?.make_current(&surface)?;
+            let context = display.create_context(&config, &attributes)?;
+            let bind = || context.make_current(&surface);
+            let context = match glx_display {
+                Some(xlib) => gl::without_patching(xlib.as_ptr(), bind)?,
+                None => bind()?,
+            };
             Ok(Self { links: Links::default(), surface, context, size: (0, 0), vsync: None })
         };
         make().map_err(refused)
+    }
+
+    /// A link's advice on mixing EGL and GLX is for the program's contexts, and this one is ours.
+    fn explain(&self, error: Error, canvas: &Image) -> Error {
+        let is_refused = canvas.device().is_cuda() && error.code() == ErrorCode::Unsupported;
+        let cause = match (gl::served_by_cuda().filter(|_| is_refused), &self.context) {
+            (Some("EGL"), PossiblyCurrentContext::Glx(_)) => {
+                "this program has linked on EGL, so CUDA serves no GLX context, and this X server's windows \
+                 cannot be drawn with EGL; make your own context with GLX"
+            }
+            (Some("GLX"), PossiblyCurrentContext::Egl(_)) => {
+                "this program has linked on GLX, so CUDA serves no EGL context, which a window on Wayland \
+                 needs; make your own context before the first window, so that windows open on Xwayland"
+            }
+            _ => return error,
+        };
+        error!(Unsupported, "{cause}, or open the window with allow_host_copy()")
     }
 
     fn present(&mut self, canvas: &Image, options: &WindowOptions) -> Result<Option<Route>> {

@@ -14,6 +14,15 @@ pub(super) fn guarded(_on_loss: impl FnOnce(), work: impl FnOnce()) {
     work();
 }
 
+/// Whether the program uses NVIDIA's GLX, beside which EGL can neither draw nor reach CUDA. Wayland has only EGL.
+/// Ask on the program's own thread.
+pub(super) fn needs_x11() -> bool {
+    #[cfg(not(windows))]
+    return crate::gl::served_by_cuda() == Some("GLX") || crate::gl::nvidias_glx_is_current();
+    #[cfg(windows)]
+    false
+}
+
 fn build<T>(builder: &mut EventLoopBuilder<T>) -> Result<EventLoop<T>> {
     let events = builder.build().map_err(|cause| match cause {
         EventLoopError::RecreationAttempt => error!(
@@ -32,7 +41,7 @@ fn build<T>(builder: &mut EventLoopBuilder<T>) -> Result<EventLoop<T>> {
 }
 
 #[cfg(windows)]
-pub(super) fn event_loop<T>() -> Result<EventLoop<T>> {
+pub(super) fn event_loop<T>(_needs_x11: bool) -> Result<EventLoop<T>> {
     use windows::Win32::UI::HiDpi::*;
     use windows::Win32::UI::Input::*;
     use winit::platform::windows::EventLoopBuilderExtWindows;
@@ -56,21 +65,23 @@ pub(super) fn event_loop<T>() -> Result<EventLoop<T>> {
 }
 
 #[cfg(not(windows))]
-pub(super) fn event_loop<T>() -> Result<EventLoop<T>> {
+pub(super) fn event_loop<T>(needs_x11: bool) -> Result<EventLoop<T>> {
     use raw_window_handle::{HasDisplayHandle, RawDisplayHandle, XlibDisplayHandle};
     use winit::platform::x11::EventLoopBuilderExtX11;
 
     use super::{x11, x11_errors};
 
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    let is_wayland = is_set("WAYLAND_DISPLAY") || is_set("WAYLAND_SOCKET");
+    let has_wayland = is_set("WAYLAND_DISPLAY") || is_set("WAYLAND_SOCKET");
+    let is_wayland = has_wayland && !(needs_x11 && is_set("DISPLAY"));
     if !is_wayland && !is_set("DISPLAY") {
         return Err(error!(Unavailable, "no display; set DISPLAY or WAYLAND_DISPLAY"));
     }
     need_keyboard_library(is_wayland)?;
-    let start = || build(EventLoop::with_user_event().with_any_thread(true));
+    let mut builder = EventLoop::with_user_event();
+    builder.with_any_thread(true);
     if is_wayland {
-        return start();
+        return build(&mut builder);
     }
     let xlib = x11::library()?;
     // This stays open until winit has connected, because a server may reset when its last client
@@ -80,7 +91,7 @@ pub(super) fn event_loop<T>() -> Result<EventLoop<T>> {
         need_extensions(server)?;
     }
     x11_errors::outlive_servers(&xlib);
-    let events = x11_errors::keeping_handler(&xlib, start)?;
+    let events = x11_errors::keeping_handler(&xlib, || build(builder.with_x11()))?;
     if let Ok(RawDisplayHandle::Xlib(XlibDisplayHandle { display: Some(display), .. })) =
         events.display_handle().map(|handle| handle.as_raw())
     {

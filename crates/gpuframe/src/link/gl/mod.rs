@@ -22,6 +22,8 @@ pub(super) mod egl_image;
 mod formats;
 mod headless;
 mod link;
+#[cfg(all(not(windows), feature = "window"))]
+mod patching;
 mod plan;
 mod platform;
 mod readback;
@@ -33,7 +35,10 @@ mod view;
 
 pub use headless::{Headless, HeadlessOptions};
 #[cfg(all(not(windows), feature = "window"))]
-pub(crate) use served::cuda_serves_egl;
+pub(crate) use {
+    patching::{nvidias_glx_is_current, without_patching},
+    served::served_by_cuda,
+};
 
 use super::{LinkOptions, LinkedBuffer, Texture};
 use crate::Result;

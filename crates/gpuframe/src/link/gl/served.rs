@@ -8,10 +8,10 @@ use crate::link::is_refusal;
 
 static SERVED: OnceLock<&'static str> = OnceLock::new();
 
-/// Whether CUDA has registered a texture of an EGL context, and so will refuse GLX's.
+/// "EGL" or "GLX", once CUDA has registered a texture of one and so will refuse the other's.
 #[cfg(all(not(windows), feature = "window"))]
-pub(crate) fn cuda_serves_egl() -> bool {
-    SERVED.get() == Some(&"EGL")
+pub(crate) fn served_by_cuda() -> Option<&'static str> {
+    SERVED.get().copied()
 }
 
 /// Takes note of how planning a route to CUDA went on this platform, and names the cause of such a refusal.

@@ -8,7 +8,7 @@ use crate::sys::{Library, function_table};
 const WIDTH: c_int = 0x801D;
 const HEIGHT: c_int = 0x801E;
 
-static LIBRARY: Library = Library::new(&["libGLX.so.0", "libGL.so.1"]);
+pub(in crate::link::gl) static LIBRARY: Library = Library::new(&["libGLX.so.0", "libGL.so.1"]);
 
 function_table! {
     pub(in crate::link::gl) Glx from |name| LIBRARY.address(name);

@@ -2,7 +2,7 @@
 
 pub(super) mod egl;
 #[cfg(not(windows))]
-mod glx;
+pub(super) mod glx;
 #[cfg(windows)]
 pub(super) mod wgl;
 

@@ -25,9 +25,7 @@ impl Offscreen {
             .ok_or_else(|| error!(Unavailable, "no OpenGL: libEGL.so.1 did not load; {FIX}"))?;
         let mut failure = error!(Unavailable, "no OpenGL: EGL has no device; {FIX}");
         for display in on_lasting_thread(|| displays(options.gpu)) {
-            let start =
-                || Self::on(egl, display, options).and_then(|it| it.visit(|| ()).map(|()| it));
-            match on_lasting_thread(start).and_then(|it| it.make_current().map(|()| it)) {
+            match Self::current_on(egl, display, options) {
                 Ok(offscreen) => return Ok(offscreen),
                 Err(error) => {
                     failure = error!(Unavailable, "no OpenGL: {}; {FIX}", error.message())
@@ -35,6 +33,21 @@ impl Offscreen {
             }
         }
         Err(failure)
+    }
+
+    /// As [`new`](Self::new), but it tries no other display if the best one fails.
+    #[cfg(feature = "window")]
+    pub fn on_first_display() -> Option<Self> {
+        let egl = on_lasting_thread(get)?;
+        let display = *on_lasting_thread(|| displays(None)).first()?;
+        Self::current_on(egl, display, &HeadlessOptions::new()).ok()
+    }
+
+    fn current_on(egl: &'static Egl, display: usize, options: &HeadlessOptions) -> Result<Self> {
+        let start = || Self::on(egl, display, options).and_then(|it| it.visit(|| ()).map(|()| it));
+        let offscreen = on_lasting_thread(start)?;
+        offscreen.make_current()?;
+        Ok(offscreen)
     }
 
     fn on(egl: &'static Egl, display: usize, options: &HeadlessOptions) -> Result<Self> {
@@ -96,7 +109,7 @@ impl Offscreen {
         let made = unsafe {
             (self.egl.eglMakeCurrent)(self.display, self.surface, self.surface, self.context)
         };
-        self.check("eglMakeCurrent, which needs a thread with no GLX context current,", made != 0)
+        self.check("eglMakeCurrent, which a current GLX context can prevent,", made != 0)
     }
 
     /// Runs `work` with this context current, and then makes the one before current again.
