@@ -220,7 +220,7 @@ fn a_window_that_cannot_follow_to_egl_says_so_and_can_go_through_the_host() {
     });
 }
 
-/// Has GLX patch OpenGL's entry points, as NVIDIA's driver does. Where a vendor is named, that one is tested.
+/// Installs a GLX that patches OpenGL's entry points, as NVIDIA's does. If the environment names a vendor, that is used instead.
 fn use_a_patching_glx(server: &Xvfb) -> Option<()> {
     const VENDOR: &str = "__GLX_VENDOR_LIBRARY_NAME";
     if std::env::var_os(VENDOR).is_some() {

@@ -224,7 +224,7 @@ impl Presenter {
         make().map_err(refused)
     }
 
-    /// A link's advice on mixing EGL and GLX is for the program's contexts, and this one is ours.
+    /// A link's error tells the user to change the context, but this one is ours. So give advice that they can follow.
     fn explain(&self, error: Error, canvas: &Image) -> Error {
         let is_refused = canvas.device().is_cuda() && error.code() == ErrorCode::Unsupported;
         let cause = match (gl::served_by_cuda().filter(|_| is_refused), &self.context) {

@@ -14,8 +14,8 @@ pub(super) fn guarded(_on_loss: impl FnOnce(), work: impl FnOnce()) {
     work();
 }
 
-/// Whether the program uses NVIDIA's GLX, beside which EGL can neither draw nor reach CUDA. Wayland has only EGL.
-/// Ask on the program's own thread.
+/// Whether the program uses NVIDIA's GLX. EGL then fails to draw or to reach CUDA, and Wayland has only EGL.
+/// Call it on the program's own thread, because it looks at that thread's context.
 pub(super) fn needs_x11() -> bool {
     #[cfg(not(windows))]
     return crate::gl::served_by_cuda() == Some("GLX") || crate::gl::nvidias_glx_is_current();

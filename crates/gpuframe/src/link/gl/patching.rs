@@ -29,7 +29,7 @@ unsafe fn is_nvidias(display: usize) -> bool {
     }
 }
 
-/// Runs `bind`, which makes a GLX context current, so that it leaves the entry points alone.
+/// Runs `bind`, which makes a GLX context current. Another thread holds an EGL context meanwhile, so nothing is patched.
 ///
 /// # Safety
 /// `display` is an open Xlib display.
@@ -38,7 +38,7 @@ pub(crate) unsafe fn without_patching<T>(display: *mut c_void, bind: impl FnOnce
     if !unsafe { is_nvidias(display as usize) } {
         return bind();
     }
-    // Each signal is the dropping of its sender, so a failure on either side frees the other.
+    // Each side signals by dropping its sender, so neither waits for ever if the other fails.
     let ((holding, await_holding), (binding, await_binding)) = (channel::<()>(), channel::<()>());
     let hold_a_context = move || {
         let _context = Offscreen::on_first_display();
